@@ -1,0 +1,1 @@
+"""Bytes to readings: transports know no format, and decoders do no I/O."""

@@ -1,0 +1,1 @@
+"""The service, its configuration and the command line."""

@@ -1,0 +1,44 @@
+"""The `motemap` command. A command's module is imported only when it runs, which keeps start-up quick."""
+
+from importlib import import_module
+
+import click
+
+COMMANDS = {
+    "demo": "Run the whole service on a simulated site.",
+    "init": "Write a short commented motemap.toml.",
+    "run": "Run the service.",
+    "replay": "Send a recorded trace through the service's pipeline.",
+    "locate": "Work out positions from files of readings, once.",
+    "export": "Print the stored link table as CSV.",
+    "watch": "Subscribe to a broker and show positions.",
+    "simulate": "Write a simulated trace, or feed a serial port or broker.",
+    "doctor": "Check configuration, ports, broker, store and anchors.",
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        return import_module(f"gateway.commands.{name}").command if name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(COMMANDS.items())
+
+    def invoke(self, ctx: click.Context) -> object:
+        from drivers.readings import InputError
+        from localization.solution import SolveError
+
+        try:
+            return super().invoke(ctx)
+        except (InputError, SolveError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=LazyGroup)
+@click.version_option(package_name="motemap")
+def main() -> None:
+    """Positions of wireless sensor nodes from the RSSI that they measure of each other."""

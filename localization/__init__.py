@@ -1,0 +1,1 @@
+"""Links and anchors to positions, as pure functions."""

@@ -1,0 +1,29 @@
+"""What a solve is given."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+Anchors = Mapping[str, Sequence[float]]  # node to (x, y) or (x, y, z), in metres
+Bounds = tuple[float, float, float, float]  # x0, y0, x1, y1
+
+
+@dataclass(frozen=True)
+class Links:
+    """The averaged link matrix, with one entry per directed link and channel. `tx` and `rx` index `nodes`."""
+
+    nodes: Sequence[str]
+    tx: Indices
+    rx: Indices
+    channel: Indices  # -1 where it is unknown
+    mean: Floats  # dBm, metres, or 1 for a bare link
+    count: Floats
+    spread: Floats  # standard deviation of the readings
+    measure: Literal["rssi", "range", "connectivity"] = "rssi"

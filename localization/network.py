@@ -1,0 +1,30 @@
+"""One connected piece of a site, in the form that every method starts from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from localization.links import Floats, Indices, Mask
+
+
+@dataclass(frozen=True)
+class Network:
+    """A connected graph of n nodes, and those of them whose position is known."""
+
+    level: Floats  # (n, n) symmetric: dB pooled over direction and channel, NaN for a silent pair and the diagonal
+    ranges: Floats  # (n, n) symmetric: metres if `metric`, else right only up to scale; 0 for a silent pair
+    anchors: Indices  # (m,) may be empty
+    known: Floats  # (m, dimensions)
+    metric: bool = False
+
+    def __len__(self) -> int:
+        return len(self.level)
+
+    @property
+    def dimensions(self) -> int:
+        return int(self.known.shape[1])
+
+    @cached_property
+    def heard(self) -> Mask:
+        return ~np.isnan(self.level)

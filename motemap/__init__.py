@@ -1,0 +1,1 @@
+"""Positions of wireless sensor nodes from the RSSI that they measure of each other."""

@@ -1,0 +1,1 @@
+"""Readings to averaged links, and the history of positions."""
