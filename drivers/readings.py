@@ -1,15 +1,21 @@
 """What every decoder produces."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from math import nan
 from typing import Literal, NamedTuple, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
+from drivers.errors import InputError as InputError
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
 Measure = Literal["rssi", "range", "connectivity"]
 NO_CHANNEL = -1
-
-
-class InputError(ValueError):
-    """Input that cannot be used. The message names the cause, and the file and line where there are any."""
+NO_SEQ = -1
 
 
 class Reading(NamedTuple):
@@ -18,32 +24,83 @@ class Reading(NamedTuple):
     tx: str
     rx: str
     value: float
-    time: float | None = None
+    time: float = nan  # seconds, by the sender's or the trace's clock
     channel: int = NO_CHANNEL
-    seq: int | None = None
+    seq: int = NO_SEQ
     readings: float = 1
+    spread: float = 0  # standard deviation of those packets
 
 
-@dataclass(frozen=True, slots=True)
+DEFAULTS = Reading._field_defaults
+COLUMNS = {name: np.int64 if name in ("tx", "rx", "channel", "seq") else np.float64 for name in Reading._fields}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Batch:
-    """Readings in columns, so that large inputs need no object per row."""
+    """Readings in columns, so that large inputs need no object per row. `tx` and `rx` index `nodes`."""
 
-    tx: Sequence[str] = ()
-    rx: Sequence[str] = ()
-    value: Sequence[float] = ()
-    time: Sequence[float | None] = ()
-    channel: Sequence[int] = ()
-    seq: Sequence[int | None] = ()
-    readings: Sequence[float] = ()
+    nodes: Sequence[str]
+    tx: Integers
+    rx: Integers
+    value: Floats
+    time: Floats
+    channel: Integers
+    seq: Integers
+    readings: Floats
+    spread: Floats
     measure: Measure = "rssi"
     rejected: Sequence[str] = ()  # the cause for each packet that gave no reading
 
     @classmethod
-    def of(cls, rows: Sequence[Reading], measure: Measure = "rssi", rejected: Sequence[str] = ()) -> Self:
-        if not rows:
-            return cls(measure=measure, rejected=rejected)
-        tx, rx, value, time, channel, seq, readings = zip(*rows, strict=True)
-        return cls(tx, rx, value, time, channel, seq, readings, measure, rejected)
+    def of(cls, rows: Sequence[Reading] = (), measure: Measure = "rssi", rejected: Sequence[str] = ()) -> Self:
+        tx, rx, *rest = zip(*rows, strict=True) if rows else [()] * len(COLUMNS)
+        index = {node: number for number, node in enumerate(dict.fromkeys(tx + rx))}
+        columns = [[index[node] for node in tx], [index[node] for node in rx], *rest]
+        return cls.from_columns(list(index), measure, rejected, **dict(zip(COLUMNS, columns, strict=True)))
+
+    @classmethod
+    def from_columns(
+        cls, nodes: Sequence[str], measure: Measure = "rssi", rejected: Sequence[str] = (), **columns: object
+    ) -> Self:
+        """Columns are named as in `Reading`; those left out take its defaults."""
+        given = {name: np.asarray(column, COLUMNS[name]) for name, column in columns.items()}
+        rest = {name: np.full(len(given["tx"]), DEFAULTS[name], COLUMNS[name]) for name in COLUMNS.keys() - given}
+        return cls(nodes, measure=measure, rejected=rejected, **given, **rest)  # type: ignore[arg-type]
+
+    @classmethod
+    def join(cls, batches: Sequence[Self]) -> Self:
+        """One batch with the rows of all, in order."""
+        if len(batches) < 2:
+            return batches[0] if batches else cls.of()
+        measures = {batch.measure for batch in batches if len(batch)} or {"rssi"}
+        if len(measures) > 1:
+            raise InputError(f"{' and '.join(sorted(measures))} readings cannot be mixed")
+        starts = np.cumsum([0] + [len(batch.nodes) for batch in batches[:-1]])
+        shift = np.repeat(starts, [len(batch) for batch in batches])
+        columns = {name: np.concatenate([getattr(batch, name) for batch in batches]) for name in COLUMNS}
+        columns["tx"] += shift
+        columns["rx"] += shift
+        nodes = list(chain.from_iterable(batch.nodes for batch in batches))
+        rejected = list(chain.from_iterable(batch.rejected for batch in batches))
+        return cls.from_columns(nodes, measures.pop(), rejected, **columns).renamed(nodes)
+
+    def renamed(self, names: Sequence[str]) -> Self:
+        """With `names` in place of `nodes`. Nodes of one name become one, and those that no row uses are left out."""
+        used = np.zeros(len(names), bool)
+        used[self.tx] = used[self.rx] = True
+        index: dict[str, int] = {}
+        numbers = np.zeros(len(names), np.int64)
+        numbers[used] = [index.setdefault(names[old], len(index)) for old in np.flatnonzero(used).tolist()]
+        return replace(self, nodes=list(index), tx=numbers[self.tx], rx=numbers[self.rx])
+
+    def select(self, rows: NDArray[np.bool_] | Integers | slice) -> Self:
+        """Some of the rows. `nodes` and `rejected` stay as they are."""
+        return replace(self, **{name: getattr(self, name)[rows] for name in COLUMNS})
+
+    def __iter__(self) -> Iterator[Reading]:
+        tx, rx, *rest = (getattr(self, name).tolist() for name in COLUMNS)
+        name = self.nodes.__getitem__
+        return map(Reading, map(name, tx), map(name, rx), *rest)
 
     def __len__(self) -> int:
         return len(self.tx)

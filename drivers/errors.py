@@ -1,0 +1,11 @@
+"""How bad input is reported. Light to import."""
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message names the cause, and the file and line where there are any."""
+
+
+def quote(text: str | bytes, limit: int = 60) -> str:
+    """A piece of input as it is shown in a message: short, on one line, with no control characters."""
+    shown = text[:limit]
+    return (shown.hex(" ") if isinstance(shown, bytes) else repr(shown)) + ("..." if len(text) > limit else "")
