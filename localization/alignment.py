@@ -1,0 +1,52 @@
+"""Move a relative map into the frame of its anchors."""
+
+import numpy as np
+
+from localization.links import Floats, Indices
+
+KEPT_VARIANCE = 0.9  # the LE-KSPP paper's cut for the principal components of the anchors
+
+
+def similarity(relative: Floats, anchors: Indices, known: Floats, scale: float | None = None) -> Floats:
+    """Shift, turn, mirror and scale the map so that its rows `anchors` come closest to `known`.
+
+    The scale is `scale` if that is given, and stays 1 where the anchors cannot tell it.
+    """
+    if not len(anchors):
+        return np.asarray((relative - relative.mean(axis=0)) * (scale or 1.0))
+    centred = relative - relative[anchors].mean(axis=0)
+    centre = known.mean(axis=0)
+    left, agreement, right = np.linalg.svd(centred[anchors].T @ (known - centre))
+    if scale is None:
+        spread = np.sum(centred[anchors] ** 2)
+        telling = spread > 1e-12 * np.sum(centred**2) and np.ptp(known, axis=0).any()
+        scale = agreement.sum() / spread if telling else 1.0
+    placed: Floats = scale * centred @ left @ right + centre
+    return placed
+
+
+def affine(relative: Floats, anchors: Indices, known: Floats, scale: float | None = None) -> Floats:
+    """The least-squares affine map onto the anchors, within their leading principal components.
+
+    Across the line of nearly collinear anchors that fit is all noise, so there the map keeps the shape that
+    `similarity` gives it, at `scale` if that is given.
+    """
+    placed = similarity(relative, anchors, known, scale)
+    if len(anchors) < 2:
+        return placed
+    scores = _principal_scores(relative, anchors)
+    stretch = np.linalg.lstsq(scores[anchors], known - placed[anchors])[0]
+    return placed + scores @ stretch
+
+
+def _principal_scores(relative: Floats, anchors: Indices) -> Floats:
+    """Every node's coordinates along the directions in which the anchors spread well."""
+    # Whitening by the whole map keeps a long, narrow site from passing for collinear anchors.
+    white, extent, _ = np.linalg.svd(relative - relative.mean(axis=0), full_matrices=False)
+    white = white[:, extent > 1e-9 * extent[0]]
+    white -= white[anchors].mean(axis=0)
+    _, spread, axes = np.linalg.svd(white[anchors], full_matrices=False)
+    variance = spread**2
+    kept = (np.cumsum(variance) - variance < KEPT_VARIANCE * variance.sum()) & (spread > 1e-6)
+    scores: Floats = white @ axes[kept].T
+    return scores

@@ -1,0 +1,27 @@
+"""Classical multidimensional scaling."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from localization.links import Floats
+from localization.methods.graph import landmark_paths
+
+LANDMARKS = 100
+
+
+def principal_axes(distances: Floats, dimensions: int) -> tuple[Floats, Floats]:
+    """Unit axes (..., n, dimensions) and their lengths, longest first, for stacked (..., n, n) distances."""
+    squared = distances**2
+    squared -= squared.mean(axis=-1, keepdims=True)
+    values, vectors = np.linalg.eigh((squared.mean(axis=-2, keepdims=True) - squared) / 2)
+    values, vectors = values[..., : -dimensions - 1 : -1], vectors[..., : -dimensions - 1 : -1]
+    return vectors, np.sqrt(np.where(values > 1e-12 * values[..., :1], values, 0))
+
+
+def scale_paths(graph: csr_array, dimensions: int) -> Floats:
+    """The map whose distances best match the graph's shortest paths. A large graph is measured from landmarks."""
+    landmarks, paths = landmark_paths(graph, LANDMARKS)
+    axes, lengths = principal_axes(paths[:, landmarks], dimensions)
+    squared = paths.T**2
+    points = (squared[landmarks].mean(axis=0) - squared) @ axes[:, lengths > 0] / (2 * lengths[lengths > 0])
+    return np.pad(points, [(0, 0), (0, dimensions - points.shape[1])])
