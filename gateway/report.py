@@ -1,0 +1,82 @@
+"""A solution as the plain data and the sentences that the command line, MQTT and the page all show."""
+
+from dataclasses import asdict
+from typing import Any
+
+from gateway.geo import Frame
+from localization.solution import Position, Solution
+
+Json = dict[str, Any]
+
+DEGREE_DIGITS = 8  # about a millimetre
+MOST_NAMED = 10
+
+
+def describe(solution: Solution, time: float | None = None, frame: Frame | None = None) -> Json:
+    """The payload of `motemap/map`. With a frame, each position also has a latitude and a longitude."""
+    survey, channel = solution.survey, solution.channel
+    return {
+        "time": time,
+        "method": solution.method,
+        "positions": [_position(position, frame) for position in solution.positions],
+        "channel": channel and {name: _rounded(value) for name, value in asdict(channel).items()},
+        "survey": {
+            "expected_error": _rounded(survey.expected_error),
+            "suspects": [asdict(suspect) for suspect in survey.suspects],
+            "next_anchor": survey.next_anchor,
+        },
+        "moved": list(solution.moved),
+        "notes": list(solution.notes),
+        "advice": advice(solution),
+    }
+
+
+def advice(solution: Solution) -> list[str]:
+    """What the solve has to tell the person who runs the site, the most pressing first."""
+    survey = solution.survey
+    sentences = [f"Check anchor {suspect.node}: {suspect.cause.rstrip('.')}." for suspect in survey.suspects]
+    sentences += solution.notes
+    if moved := solution.moved:
+        more = f" and {len(moved) - MOST_NAMED} more" if len(moved) > MOST_NAMED else ""
+        sentences.append(f"Moved since the solve before: {', '.join(moved[:MOST_NAMED])}{more}.")
+    if survey.expected_error is not None:
+        sentences.append(
+            f"Expect errors of about {survey.expected_error:.1f} m, going by each anchor left out in turn."
+        )
+    if survey.next_anchor is not None:
+        sentences.append(f"To cut the error most, survey node {survey.next_anchor} and add it to the anchors.")
+    return sentences
+
+
+def geojson(site_map: Json) -> Json:
+    """A feature per node (RFC 7946). Heights stay among the properties, since they are not above the ellipsoid."""
+    features = []
+    for position in site_map["positions"]:
+        properties = dict(position)
+        point = [properties.pop("longitude"), properties.pop("latitude")]
+        geometry = None if None in point else {"type": "Point", "coordinates": point}
+        features.append({"type": "Feature", "id": position["node"], "geometry": geometry, "properties": properties})
+    return {"type": "FeatureCollection", "features": features}
+
+
+def plain(text: str) -> str:
+    """The text with its control characters spelt out, so that a node's id cannot drive a terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def in_frame(position: Json) -> bool:
+    """Whether a position is a place on the site, as opposed to none or one on a map of shape only."""
+    return position["x"] is not None and position["status"] != "relative"
+
+
+def _position(position: Position, frame: Frame | None) -> Json:
+    lengths = {name: _rounded(getattr(position, name)) for name in ("x", "y", "z", "radius95")}
+    row: Json = {"node": position.node, **lengths, "status": position.status}
+    if frame:
+        latitude, longitude = frame.degrees(row["x"], row["y"]) if in_frame(row) else (None, None)
+        row |= {"latitude": _rounded(latitude, DEGREE_DIGITS), "longitude": _rounded(longitude, DEGREE_DIGITS)}
+    return row
+
+
+def _rounded(value: float | None, digits: int = 3) -> float | None:
+    return None if value is None else round(float(value), digits) + 0.0  # adding zero turns -0.0 into 0.0

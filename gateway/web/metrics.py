@@ -1,0 +1,64 @@
+"""The service's health and its last solve, for Prometheus."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from gateway.report import Json
+from gateway.web.view import View
+
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+
+
+def exposition(view: View) -> bytes:
+    registry = CollectorRegistry()
+    registry.register(_Service(view))
+    ProcessCollector(registry=registry)
+    return generate_latest(registry)
+
+
+class _Service(Collector):
+    def __init__(self, view: View) -> None:
+        self._view = view
+
+    def collect(self) -> Iterator[Metric]:
+        health = self._view.health()
+        yield from _gauges("motemap", health, "motemap/health")
+        yield from _sources(health["sources"])
+        if site_map := self._view.map():
+            yield from _solve(site_map)
+
+
+def _gauges(prefix: str, figures: Json, origin: str) -> Iterator[Metric]:
+    for key, value in figures.items():
+        if isinstance(value, int | float):
+            yield GaugeMetricFamily(f"{prefix}_{key}", f"{key} in {origin}", value)
+
+
+def _sources(sources: list[Json]) -> Iterator[Metric]:
+    for outcome in ("stored", "rejected"):
+        counter = CounterMetricFamily(f"motemap_readings_{outcome}", f"Readings {outcome}", labels=["source"])
+        for source in sources:
+            counter.add_metric([source["name"]], source[outcome])
+        yield counter
+    states = GaugeMetricFamily("motemap_source_state", "1 for each source's state", labels=["source", "state"])
+    for source in sources:
+        states.add_metric([source["name"], source["state"]], 1)
+    yield states
+
+
+def _solve(site_map: Json) -> Iterator[Metric]:
+    nodes = GaugeMetricFamily("motemap_map_nodes", "Nodes on the last map", labels=["status"])
+    for status, count in sorted(Counter(position["status"] for position in site_map["positions"]).items()):
+        nodes.add_metric([status], count)
+    yield nodes
+    figures = {
+        "time_seconds": site_map["time"],
+        "expected_error_meters": site_map["survey"]["expected_error"],
+        "suspect_anchors": len(site_map["survey"]["suspects"]),
+    }
+    yield from _gauges("motemap_map", figures, "the last map")
+    yield from _gauges("motemap_channel", site_map["channel"] or {}, "the fitted path-loss model")

@@ -1,0 +1,30 @@
+"""All that the web server may ask of the service. None of it changes anything, and any thread may call it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from gateway.report import Json
+from localization.links import Links
+
+
+class View(Protocol):
+    def map(self) -> Json | None:
+        """The payload of `motemap/map`, or None before the first solve."""
+
+    def links(self) -> Links | None:
+        """What the last solve was given."""
+
+    def last_heard(self) -> Mapping[str, float]:
+        """For each node, the time of its latest reading."""
+
+    def health(self) -> Json:
+        """The payload of `motemap/health`, with `ok`, `problems` and `sources`."""
+
+    def span(self) -> tuple[float, float] | None:
+        """The times of the first and the last stored map."""
+
+    def map_at(self, time: float) -> Json | None:
+        """The last map stored at or before a time."""
+
+    def trail(self, node: str) -> Sequence[tuple[float, float, float]]:
+        """Time, x and y of a node's recent positions, oldest first."""
