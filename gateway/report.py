@@ -1,9 +1,11 @@
 """A solution as the plain data and the sentences that the command line, MQTT and the page all show."""
 
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any
 
 from gateway.geo import Frame
+from localization.errors import accuracy, node_errors
+from localization.links import Anchors
 from localization.solution import Position, Solution
 
 Json = dict[str, Any]
@@ -46,6 +48,30 @@ def advice(solution: Solution) -> list[str]:
     if survey.next_anchor is not None:
         sentences.append(f"To cut the error most, survey node {survey.next_anchor} and add it to the anchors.")
     return sentences
+
+
+def scored(site_map: Json, truth: Anchors) -> Json:
+    """The map with each position's `error` in metres, and the `accuracy` of the whole."""
+    names = [field.name for field in fields(Position)]
+    positions = tuple(Position(*(row[name] for name in names)) for row in site_map["positions"])
+    solution = Solution(positions, site_map["method"])
+    errors, figures = node_errors(solution, truth), asdict(accuracy(solution, truth))
+    return site_map | {
+        "positions": [row | {"error": _rounded(errors.get(row["node"]))} for row in site_map["positions"]],
+        "accuracy": {name: _rounded(value) if isinstance(value, float) else value for name, value in figures.items()},
+    }
+
+
+def accuracy_line(scored_map: Json) -> str:
+    figures = scored_map["accuracy"]
+    if not figures["placed"]:
+        return "No error to report: no node has both a true position and an estimate in the anchors' frame."
+    line = "Error of {placed} nodes: RMSE {rmse:.2f} m, mean {mean:.2f} m, 95th percentile {p95:.2f} m".format(
+        **figures
+    )
+    if figures["coverage"] is not None:
+        line += f", coverage {figures['coverage']:.0%} (within radius95)"
+    return line + (f"; {figures['unplaced']} more not placed." if figures["unplaced"] else ".")
 
 
 def geojson(site_map: Json) -> Json:

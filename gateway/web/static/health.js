@@ -1,0 +1,48 @@
+// How the service is doing: the pill, the banner, the Sources view, and what it is waiting for.
+
+import { ago, byId, el, facts, fill, plural, whole } from "./dom.js";
+
+const TONES = new Map([["connected", "good"], ["finished", "good"], ["connecting", "doubt"], ["quiet", "doubt"]]);
+
+export function showHealth({ health, now, solved }, placed) {
+  const live = placed ? ["good", `Live · solved ${ago(now - solved)}`] : ["doubt", "Waiting"];
+  setState(...(health.ok ? live : ["bad", "Needs attention"]), health.problems.join(" "));
+  document.body.classList.remove("lost");
+  fill(byId("sources-list"), ...(health.sources.length ? health.sources.map(card) : [el("p", "No source is configured.")]));
+  fill(byId("waiting"), ...(placed ? [] : waitingFor(health.sources, solved)));
+}
+
+export function showLost(lastSeen) {
+  const since = lastSeen ? `It last answered ${ago((Date.now() - lastSeen) / 1000)}, and this is what it showed then. ` : "";
+  setState("bad", "Service lost", `The service does not answer. ${since}Trying again.`);
+  document.body.classList.add("lost");
+}
+
+function setState(tone, words, problem) {
+  Object.assign(byId("state"), { className: `pill ${tone}`, textContent: words });
+  Object.assign(byId("banner"), { textContent: problem, hidden: !problem });
+}
+
+function waitingFor(sources, solved) {
+  const stored = sources.reduce((sum, source) => sum + source.stored, 0);
+  if (stored && solved === null) {
+    return [el("h3", "Waiting for the first solve"), el("p", `${plural(stored, "reading")} so far.`)];
+  }
+  return [
+    el("h3", stored ? "Waiting for enough links to place a node" : "Waiting for readings"),
+    el("p.muted", sources.length
+      ? "The map appears once nodes report hearing each other through these sources."
+      : "No source is configured. Add a [[source]] to the configuration."),
+    ...sources.map((source) => el("div", title(source, "b"), source.detail && el("small", source.detail))),
+  ];
+}
+
+const title = ({ name, state }, tag) => el("div.title", el(tag, name), el(`span.pill.${TONES.get(state) ?? "bad"}`, state));
+
+const card = (source) =>
+  el(
+    "div.card",
+    title(source, "h3"),
+    source.detail && el("p.muted", source.detail),
+    facts([["Stored", whole(source.stored)], ["Rejected", whole(source.rejected)]]),
+  );

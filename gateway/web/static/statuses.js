@@ -1,0 +1,24 @@
+// What each status of a position means, and which positions belong on the map.
+
+const STATUSES = new Map([
+  ["anchor", ["anchor", "Its position was surveyed."]],
+  ["ok", ["ok", ""]],
+  ["ambiguous", ["doubt", "The readings fit more than one place."]],
+  ["relative", ["doubt", "Placed among its neighbours only: too few anchors tie them to the site."]],
+  ["disconnected", ["doubt", "No chain of links joins it to the anchors."]],
+  ["collapsed", ["doubt", "The readings do not tell its place from that of the others."]],
+  ["silent", ["silent", "Nothing was heard from it, or by it, in the last window."]],
+  ["suspect", ["bad", "The radio contradicts its surveyed position."]],
+]);
+
+export const toneOf = (position) => STATUSES.get(position.status)?.[0] ?? "doubt";
+export const reasonFor = (status) => STATUSES.get(status)?.[1] ?? "";
+export const isAnchor = (position) => position.status === "anchor" || position.status === "suspect";
+
+/** Relative positions have axes of their own, so they are drawn only when no node is placed on the site. */
+export function arrange(positions) {
+  const onSite = positions.some((p) => p.status === "ok" || p.status === "ambiguous");
+  const relative = !onSite && positions.some((p) => p.status === "relative" && p.x !== null);
+  const isDrawn = (p) => p.x !== null && (p.status === "relative") === relative;
+  return { relative, drawn: positions.filter(isDrawn), unplaced: positions.filter((p) => !isDrawn(p)) };
+}
