@@ -1,0 +1,55 @@
+"""Times the live map in headless Chromium, drawing in software: its load, a frame at rest, and a frame in a drag."""
+
+from statistics import median
+
+from gateway.web.server import serve
+from gateway.web.settings import WebSettings
+from localization.simulator import simulate
+from tests.support.browser import chromium, set_screen, with_map
+from tests.support.staged_view import StagedView, made_up_solution
+
+SIZES = (20, 200, 2000)
+RADIUS = 12.5  # a quarter of the radio's reach
+
+# Installed before the page's own scripts, to note the first frame that follows the filling of the node list.
+STOPWATCH = """window.loaded = new Promise((done) => {
+  const look = () => requestAnimationFrame(
+    document.querySelector("#nodes button") ? () => setTimeout(() => done(performance.now())) : look);
+  look();
+});"""
+
+# Reading a pixel back makes the browser finish the drawing that it would otherwise only queue.
+FRAMES = """return Array.from({ length: 30 }, () => {
+  if (args[0]) siteMap.steer();
+  siteMap.viewport.pan(1, 0);
+  const start = performance.now();
+  siteMap.surface.draw();
+  siteMap.surface.pen.getImageData(0, 0, 1, 1);
+  return performance.now() - start;
+});"""
+
+
+def measure(browser, nodes):
+    site, view = simulate(nodes=nodes, anchors=min(10, nodes // 4)), StagedView()
+    view.link_table = site.links()
+    view.publish(made_up_solution(site, RADIUS))
+    loads = []
+    with serve(WebSettings("127.0.0.1:0"), view) as url:
+        for _ in range(5):
+            browser.execute_cdp_cmd("Network.clearBrowserCache", {})
+            browser.get(url)
+            loads.append(browser.execute_script("return window.loaded"))
+        return [median(times) for times in (loads, with_map(browser, FRAMES, False), with_map(browser, FRAMES, True))]
+
+
+def main():
+    with chromium() as browser:
+        set_screen(browser, 1440, 900)
+        browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": STOPWATCH})
+        print("nodes  load (ms)  frame at rest (ms)  frame in a drag (ms)")
+        for nodes in SIZES:
+            print("{:5}  {:9.0f}  {:18.1f}  {:20.1f}".format(nodes, *measure(browser, nodes)), flush=True)
+
+
+if __name__ == "__main__":
+    main()
