@@ -1,0 +1,101 @@
+"""Tells a packet that was heard before from a new one, by its sequence number.
+
+Two readings are one packet when link, channel, number and value agree and they are close in time. Counters come round
+again, so each source's readings of a link are divided into runs: a new one starts where the counter wraps, or where a
+number returns with another value, as after a reboot. What a source repeats within a run is a copy. What it repeats in
+a later run is a new packet, unless another source has already delivered that one too.
+"""
+
+from collections import Counter
+from math import isnan
+
+import numpy as np
+
+from drivers.readings import NO_SEQ, Batch
+
+MEMORY_SECONDS = 60.0
+STAMP_SECONDS = 5.0  # how far the times on two copies from one source may differ
+GENERATION = 20_000  # each source remembers between one and two generations of packets
+MOST_RUNS = 32  # of one number that are remembered
+WRAPS = (1 << 8, 1 << 16, 1 << 32)
+WRAP_MARGIN = 32
+REBOOT = 1 << 20  # keeps runs after a reboot apart from those after a wrap
+
+Sighting = tuple[float, float, float, int]  # value, its own time, arrival, run
+
+
+class _Heard:
+    """What one source has delivered lately."""
+
+    def __init__(self) -> None:
+        self.newer: dict[int, tuple[Sighting, ...]] = {}
+        self.older: dict[int, tuple[Sighting, ...]] = {}
+        self.runs: dict[int, tuple[int, int]] = {}  # per link: the last number and the run
+
+    def age(self) -> None:
+        if len(self.newer) >= GENERATION:
+            self.newer, self.older = {}, self.newer
+        if len(self.runs) >= 2 * GENERATION:
+            self.runs = {link: state for link, state in self.runs.items() if state[1]}
+            if len(self.runs) >= GENERATION:
+                self.runs = {}
+
+    def recall(self, packet: int, time: float, arrival: float, slack: float, patience: float) -> list[Sighting]:
+        """Earlier sightings: within `slack` by their own times, or for want of those, `patience` by arrival."""
+        return [
+            seen
+            for seen in self.newer.get(packet) or self.older.get(packet, ())
+            if (abs(arrival - seen[2]) <= patience if isnan(time - seen[1]) else abs(time - seen[1]) <= slack)
+        ]
+
+
+class Repeats:
+    def __init__(self) -> None:
+        self._sources: dict[str, _Heard] = {}
+
+    def drop(self, batch: Batch, source: str = "", arrival: float = 0, *, redelivered: bool = False) -> Batch:
+        """The batch without the packets seen before. A broker's redelivery is recognized however late it comes."""
+        rows = np.flatnonzero(batch.seq != NO_SEQ)
+        if not len(rows):
+            return batch
+        heard = self._sources.setdefault(source, _Heard())
+        patience = np.inf if redelivered else MEMORY_SECONDS
+        copies: list[int] = []
+        for start in range(0, len(rows), GENERATION // 4):
+            heard.age()
+            copies += self._copies(heard, batch, rows[start : start + GENERATION // 4].tolist(), arrival, patience)
+        return batch.select(np.delete(np.arange(len(batch)), copies)) if copies else batch
+
+    def _copies(self, heard: _Heard, batch: Batch, rows: list[int], arrival: float, patience: float) -> list[int]:
+        others = [other for other in self._sources.values() if other is not heard]
+        columns = (batch.tx, batch.rx, batch.channel, batch.seq, batch.value, batch.time)
+        nodes, runs, newer, older = batch.nodes, heard.runs, heard.newer, heard.older
+        copies = []
+        for row, tx, rx, channel, seq, value, time in zip(rows, *(c[rows].tolist() for c in columns), strict=True):
+            link = hash((nodes[tx], nodes[rx], channel + 2))  # Python hashes -1 and -2 alike
+            packet = hash((link, seq))
+            last, run = runs.get(link) or (seq, 0)
+            if abs(seq - last) > WRAPS[0] - 2 * WRAP_MARGIN:
+                run += _wraps(last, seq) - _wraps(seq, last)
+            earlier: list[Sighting] = []
+            if packet in newer or packet in older:
+                earlier = heard.recall(packet, time, arrival, STAMP_SECONDS, patience)
+                this_run = [seen[0] for seen in earlier if seen[3] == run]
+                if value in this_run:
+                    runs[link] = seq, run
+                    copies.append(row)
+                    continue
+                run += REBOOT * bool(this_run)
+            runs[link] = seq, run
+            newer[packet] = (*earlier[-MOST_RUNS:], (value, time, arrival, run))
+            for other in others:
+                if packet in other.newer or packet in other.older:
+                    theirs = other.recall(packet, time, arrival, MEMORY_SECONDS, patience)
+                    if Counter(seen[0] for seen in theirs)[value] > Counter(seen[0] for seen in earlier)[value]:
+                        copies.append(row)
+                        break
+        return copies
+
+
+def _wraps(last: int, seq: int) -> bool:
+    return seq < WRAP_MARGIN and any(0 < top - last <= WRAP_MARGIN for top in WRAPS)
