@@ -10,6 +10,7 @@ from matplotlib.collections import LineCollection, PatchCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
+from drivers.errors import InputError
 from gateway.report import Json, in_frame, plain
 from localization.links import Anchors, Floats
 
@@ -31,7 +32,10 @@ def save(site_map: Json, truth: Anchors | None, path: Path) -> None:
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(WIDTH_INCHES, 1.2 * WIDTH_INCHES))
         draw(figure.add_subplot(), site_map, truth)
-        figure.savefig(path, dpi=300, bbox_inches="tight", metadata=UNDATED.get(path.suffix.lower()))
+        try:
+            figure.savefig(path, dpi=300, bbox_inches="tight", metadata=UNDATED.get(path.suffix.lower()))
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}") from error
 
 
 def draw(axes: Axes, site_map: Json, truth: Anchors | None) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import asdict, fields
 from typing import Any
 
+from drivers.errors import InputError
 from gateway.geo import Frame
 from localization.errors import accuracy, node_errors
 from localization.links import Anchors
@@ -12,6 +13,7 @@ Json = dict[str, Any]
 
 DEGREE_DIGITS = 8  # about a millimetre
 MOST_NAMED = 10
+NEEDS_DEGREES = "GeoJSON needs anchors with the columns node,latitude,longitude"
 
 
 def describe(solution: Solution, time: float | None = None, frame: Frame | None = None) -> Json:
@@ -74,8 +76,16 @@ def accuracy_line(scored_map: Json) -> str:
     return line + (f"; {figures['unplaced']} more not placed." if figures["unplaced"] else ".")
 
 
+def remarks(site_map: Json) -> list[str]:
+    """The lines that go below a table on a terminal."""
+    sentences = [*site_map["advice"], *([accuracy_line(site_map)] if "accuracy" in site_map else [])]
+    return [plain(sentence) for sentence in sentences]
+
+
 def geojson(site_map: Json) -> Json:
     """A feature per node (RFC 7946). Heights stay among the properties, since they are not above the ellipsoid."""
+    if "latitude" not in next(iter(site_map["positions"]), ()):
+        raise InputError(NEEDS_DEGREES)
     features = []
     for position in site_map["positions"]:
         properties = dict(position)

@@ -7,10 +7,10 @@ from pathlib import Path
 from wsgiref.types import WSGIApplication
 
 import msgspec
-from bottle import Bottle, HTTPResponse, abort, request, response, static_file
+from bottle import Bottle, HTTPError, HTTPResponse, abort, request, response, static_file
 
 from drivers.readings import InputError
-from gateway.report import Json, describe
+from gateway.report import Json, describe, geojson
 from gateway.web import links, metrics
 from gateway.web.settings import WebSettings
 from gateway.web.view import View
@@ -37,6 +37,7 @@ def application(settings: WebSettings, view: View, folder: Path) -> WSGIApplicat
         "/": partial(static_file, "index.html", STATIC),
         "/static/<filename>": partial(static_file, root=STATIC),
         "/api/positions": lambda: _json(view.map() or NO_MAP),
+        "/api/positions.geojson": lambda: _geojson(view.map() or NO_MAP),
         "/api/history": lambda: _json(view.map_at(_time_asked()) or NO_MAP),
         "/api/status": lambda: _json(_status(view, settings)),
         "/api/links": lambda: _json(links.matrix(view.links())),
@@ -75,6 +76,13 @@ def _node(view: View, node: str) -> Json:
         "trail": view.trail(node),
         **links.of_node(view.links(), node),
     }
+
+
+def _geojson(site_map: Json) -> HTTPResponse:
+    try:
+        return HTTPResponse(msgspec.json.encode(geojson(site_map)), content_type="application/geo+json")
+    except InputError as error:
+        raise HTTPError(404, str(error)) from error
 
 
 def _time_asked() -> float:

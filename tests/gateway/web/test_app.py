@@ -8,6 +8,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from drivers.readings import InputError
+from gateway.geo import Frame
 from gateway.web.server import serve
 from gateway.web.settings import WebSettings
 from localization.links import Links
@@ -28,6 +29,14 @@ def test_positions_are_the_map_and_have_its_shape_before_any_solve(url, view, si
     view.publish(made_up_solution(site, 1))
     assert json.loads(ask(url, "/api/positions").text) == view.map()
     assert (empty["positions"], empty["time"], empty.keys()) == ([], None, view.map().keys())
+
+
+def test_geojson_is_served_when_the_anchors_are_in_degrees(url, view, site):
+    view.publish(made_up_solution(site, 1))
+    assert "latitude" in ask(url, "/api/positions.geojson").text
+    view.publish(made_up_solution(site, 1), frame=Frame(45, 5))
+    features = json.loads(ask(url, "/api/positions.geojson").text)["features"]
+    assert features[0]["geometry"]["coordinates"] == pytest.approx([5, 45], abs=0.001)
 
 
 def test_healthz_fails_with_the_reason(url, view):
