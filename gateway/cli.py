@@ -1,5 +1,6 @@
 """The `motemap` command. A command's module is imported only when it runs, which keeps start-up quick."""
 
+import os
 from importlib import import_module
 
 import click
@@ -29,7 +30,8 @@ class LazyGroup(click.Group):
             formatter.write_dl(COMMANDS.items())
 
     def invoke(self, ctx: click.Context) -> object:
-        from drivers.readings import InputError
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before numpy loads: more threads cost more than they gain here
+        from drivers.errors import InputError
         from localization.solution import SolveError
 
         try:
