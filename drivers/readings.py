@@ -13,6 +13,7 @@ from drivers.errors import InputError as InputError
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 Measure = Literal["rssi", "range", "connectivity"]
 NO_CHANNEL = -1
 NO_SEQ = -1
@@ -48,11 +49,13 @@ class Batch:
     seq: Integers
     readings: Floats
     spread: Floats
-    measure: Measure = "rssi"
+    measure: Mask = NDArray[np.bool_]
+Measure = "rssi"
     rejected: Sequence[str] = ()  # the cause for each packet that gave no reading
 
     @classmethod
-    def of(cls, rows: Sequence[Reading] = (), measure: Measure = "rssi", rejected: Sequence[str] = ()) -> Self:
+    def of(cls, rows: Sequence[Reading] = (), measure: Mask = NDArray[np.bool_]
+Measure = "rssi", rejected: Sequence[str] = ()) -> Self:
         tx, rx, *rest = zip(*rows, strict=True) if rows else [()] * len(COLUMNS)
         index = {node: number for number, node in enumerate(dict.fromkeys(tx + rx))}
         columns = [[index[node] for node in tx], [index[node] for node in rx], *rest]
@@ -60,7 +63,8 @@ class Batch:
 
     @classmethod
     def from_columns(
-        cls, nodes: Sequence[str], measure: Measure = "rssi", rejected: Sequence[str] = (), **columns: object
+        cls, nodes: Sequence[str], measure: Mask = NDArray[np.bool_]
+Measure = "rssi", rejected: Sequence[str] = (), **columns: object
     ) -> Self:
         """Columns are named as in `Reading`; those left out take its defaults."""
         given = {name: np.asarray(column, COLUMNS[name]) for name, column in columns.items()}
@@ -93,7 +97,7 @@ class Batch:
         numbers[used] = [index.setdefault(names[old], len(index)) for old in np.flatnonzero(used).tolist()]
         return replace(self, nodes=list(index), tx=numbers[self.tx], rx=numbers[self.rx])
 
-    def select(self, rows: NDArray[np.bool_] | Integers | slice) -> Self:
+    def select(self, rows: Mask | Integers | slice) -> Self:
         """Some of the rows. `nodes` and `rejected` stay as they are."""
         return replace(self, **{name: getattr(self, name)[rows] for name in COLUMNS})
 

@@ -1,0 +1,65 @@
+"""One cell of text to a value, and an id to a cell. Each parser raises ValueError with the cause."""
+
+import re
+from datetime import UTC, datetime
+from math import nan
+
+from drivers.errors import quote
+from drivers.limits import MAX_ID
+from drivers.text import UNDECODABLE
+
+BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
+FORMULA = re.compile(r"'*(?![-+]?[\d.]+(?:e[-+]?\d+)?\Z)[-+=@]")
+GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+
+def parse_number(cell: str) -> float:
+    """A number with a decimal point or comma; NaN for a blank."""
+    cell = cell.strip()
+    if cell.lower() in BLANKS:
+        return nan
+    try:
+        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        raise ValueError("is not a number") from None
+
+
+def parse_whole(cell: str) -> float:
+    """As `parse_number`, for counts, where a comma is more likely to group thousands."""
+    if GROUPED.fullmatch(cell.strip()):
+        raise ValueError("is ambiguous; write it with no thousands separator")
+    return parse_number(cell)
+
+
+def parse_time(cell: str) -> float:
+    """An epoch number, or ISO 8601, which is UTC unless it names a zone."""
+    if ":" not in cell and cell.count("-") < 2 and "/" not in cell:
+        return parse_number(cell)
+    try:
+        moment = datetime.fromisoformat(cell.strip().upper().removesuffix("UTC").rstrip())
+    except ValueError:
+        if cell.strip().lower() in BLANKS:
+            return nan
+        raise ValueError("is neither an epoch number nor ISO 8601, such as 2024-03-01T12:00:00Z") from None
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+def id_fault(node: str) -> str | None:
+    """Why `node` cannot be an id, if it cannot."""
+    if not node:
+        return "a node id is empty"
+    if len(node) > MAX_ID:
+        return f"node id {quote(node, 20)} is longer than the limit of {MAX_ID} characters"
+    if UNDECODABLE in node or not node.isprintable():
+        return f"node id {quote(node)} is not printable UTF-8 text"
+    return None
+
+
+def escape(text: str) -> str:
+    """Put an apostrophe before what a spreadsheet would run as a formula."""
+    return f"'{text}" if FORMULA.match(text) else text
+
+
+def unescape(cell: str) -> str:
+    cell = cell.strip()
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell

@@ -1,0 +1,125 @@
+"""What formats are built from. A decoder does no I/O, keeps a bounded buffer, and outlives any input."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+from drivers.errors import quote
+from drivers.limits import MAX_LINE
+from drivers.readings import Batch, Reading
+from drivers.screening import Options, screen
+from drivers.text import TOO_LONG, LineBuffer
+
+OptionsT = TypeVar("OptionsT", bound=Options)
+CUT_SHORT = "a line was cut short"
+
+
+class Message(NamedTuple):
+    topic: str
+    payload: bytes
+
+
+class Decoder(ABC, Generic[OptionsT]):
+    """One stream's state. `saved` says that the stream is a whole file, and `midway` that its start was missed."""
+
+    options_type: ClassVar[type[Any]] = Options
+
+    def __init__(
+        self, options: OptionsT, aliases: Mapping[str, str], *, saved: bool = False, midway: bool = False
+    ) -> None:
+        self.options, self.aliases, self.saved, self.midway = options, aliases, saved, midway
+        self.rejected: list[str] = []
+        self.prepare()
+
+    @staticmethod
+    def recognizes(lines: Sequence[str]) -> bool:
+        """Whether a file that starts with these lines, none of them blank, is surely in this format."""
+        return False
+
+    def feed(self, data: bytes, final: bool = False) -> Batch:
+        """The readings that `data` completes. `final` marks the end of the stream."""
+        return self._screened(self.decode(data, final))
+
+    def feed_messages(self, messages: Sequence[Message]) -> Batch:
+        return self._screened(self.decode_messages(messages))
+
+    def prepare(self) -> None:
+        """Set up the format's own state."""
+
+    @abstractmethod
+    def decode(self, data: bytes, final: bool) -> Batch:
+        """Readings as they were sent. The cause of each packet that gives none is added to `rejected`."""
+
+    def decode_messages(self, messages: Sequence[Message]) -> Batch:
+        """Payloads are pieces of one stream, as a serial-to-MQTT bridge sends them."""
+        return self.decode(b"".join(message.payload for message in messages), False)
+
+    def _screened(self, batch: Batch) -> Batch:
+        rejected, self.rejected = self.rejected, []
+        return screen(replace(batch, rejected=rejected), self.options, self.aliases)
+
+
+class TextDecoder(Decoder[OptionsT]):
+    """Hands on whole lines only: `1,2,-6` is a very strong reading, or the start of a weak one."""
+
+    line_limit = MAX_LINE
+    cr_ends_line = True
+
+    def prepare(self) -> None:
+        self._buffer = LineBuffer(self.line_limit, translate=self.cr_ends_line)
+
+    @abstractmethod
+    def decode_lines(self, text: str) -> Batch:
+        """`text` is whole lines, each ending in LF."""
+
+    def is_whole(self, fragment: str) -> bool:
+        """Whether a line whose start or end was not seen can be trusted all the same."""
+        return False
+
+    def decode(self, data: bytes, final: bool) -> Batch:
+        text = self._buffer.feed(data, final)
+        if self.midway and text:
+            first, _, text = text.partition("\n")
+            text, self.midway = self._vet(first) + text, False
+        batch = self.decode_lines(text) if text else Batch.of()
+        if final and (last := self._vet(self._buffer.rest)):
+            return Batch.join([batch, self.decode_lines(last)])
+        return batch
+
+    def decode_messages(self, messages: Sequence[Message]) -> Batch:
+        """A message is whole, so its last line needs no ending."""
+        return self.decode(b"".join(message.payload + b"\n" for message in messages), False)
+
+    def reject_line(self, line: str, cause: str) -> None:
+        if line == TOO_LONG:
+            self.rejected.append(f"a line is longer than the limit of {self.line_limit:,} characters")
+        elif line.strip():
+            self.rejected.append(f"{quote(line)} {cause}")
+
+    def _vet(self, fragment: str) -> str:
+        if not fragment.strip():
+            return ""
+        if self.is_whole(fragment):
+            return fragment + "\n"
+        self.rejected.append(CUT_SHORT)
+        return ""
+
+
+class FrameDecoder(Decoder[OptionsT]):
+    """Holds back the bytes that may yet become a frame."""
+
+    def prepare(self) -> None:
+        self._rest = b""
+
+    @abstractmethod
+    def scan(self, data: bytes, final: bool, readings: list[Reading]) -> int:
+        """Add the readings of the frames in `data`, and return how many bytes are done with."""
+
+    def decode(self, data: bytes, final: bool) -> Batch:
+        readings: list[Reading] = []
+        data = self._rest + data
+        self._rest = data[self.scan(data, final, readings) :]
+        if final and self._rest.strip(b"\x7e"):
+            self.rejected.append("a frame was cut short")
+        return Batch.of(readings)

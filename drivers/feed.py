@@ -1,0 +1,111 @@
+"""One live source: a transport, its decoder, and the count of what came of it."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import groupby
+from math import inf
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from drivers.decoder import Decoder, Message
+from drivers.errors import InputError
+from drivers.formats import make_decoder, recognize
+from drivers.readings import Batch
+from drivers.screening import MISSING
+from drivers.transports.base import Break, Envelope, Event, State, Transport
+
+log = logging.getLogger(__name__)
+LOG_EVERY_S = 60
+
+
+class Delivery(NamedTuple):
+    source: str
+    batch: Batch
+    acks: Sequence[Callable[[], None]] = ()
+    redelivered: bool = False  # the broker may have sent some of it before
+
+    def ack(self) -> None:
+        """Call this once the batch is safely stored."""
+        for ack in self.acks:
+            ack()
+
+
+class SourceHealth(Struct, frozen=True):
+    state: State
+    error: str | None
+    readings: int
+    rejected: int
+    last_rejection: str | None
+    quiet_s: float  # since the last reading, or since the start
+    received_bytes: int = 0
+
+
+class Feed:
+    def __init__(self, transport: Transport, aliases: Mapping[str, str]) -> None:
+        self.transport, self.source = transport, transport.source
+        self._aliases = aliases
+        self._format = self.source.wire_format
+        self._decoder: Decoder[Any] | None = None
+        self._midway = False
+        self._readings = self._rejected = self._unlogged = 0
+        self._last_rejection: str | None = None
+        self._heard_at, self._logged_at = time.monotonic(), -inf
+
+    def take(self) -> Delivery | None:
+        """Decodes what is waiting in one go, which costs far less than a packet at a time."""
+        if not (events := self.transport.take()):
+            return None
+        batch = Batch.join([self._decode_safely(list(run)) for _, run in groupby(events, type)])
+        self._count(batch)
+        envelopes = [event for event in events if isinstance(event, Envelope)]
+        acks = [envelope.ack for envelope in envelopes if envelope.ack]
+        return Delivery(self.source.label, batch, acks, any(envelope.redelivered for envelope in envelopes))
+
+    def health(self) -> SourceHealth:
+        transport, quiet = self.transport, round(time.monotonic() - self._heard_at, 1)
+        counts = self._readings, self._rejected, self._last_rejection
+        return SourceHealth(transport.state, transport.error, *counts, quiet, transport.received)
+
+    def _decode_safely(self, run: Sequence[Event]) -> Batch:
+        try:
+            return Batch.join(list(self._decode(run)))
+        except InputError as error:
+            return Batch.of(rejected=[str(error)])
+        except Exception as error:  # a fault in a decoder must not stop its source
+            log.debug("%s: the decoder failed", self.source.label, exc_info=True)
+            self._decoder, self._midway = None, True
+            return Batch.of(rejected=[f"the decoder failed with {type(error).__name__}"])
+
+    def _decode(self, run: Sequence[Event]) -> Iterator[Batch]:
+        """`run` is events of one kind."""
+        if data := b"".join(event for event in run if isinstance(event, bytes)):
+            yield self._decoder_for(data).feed(data)
+        elif isinstance(last := run[-1], Break):
+            ended, self._decoder, self._midway = self._decoder, None, last.midway
+            if ended:
+                yield ended.feed(b"", final=True)
+        elif contents := [event.content for event in run if isinstance(event, Envelope)]:
+            yield self._decoder_for(b"").feed_messages([item for item in contents if isinstance(item, Message)])
+            if refusals := [item for item in contents if isinstance(item, str)]:
+                yield Batch.of(rejected=refusals)
+
+    def _decoder_for(self, head: bytes) -> Decoder[Any]:
+        if not self._decoder:
+            self._format = self._format or recognize(head)
+            self._decoder = make_decoder(self._format, self.source.options, self._aliases, midway=self._midway)
+        return self._decoder
+
+    def _count(self, batch: Batch) -> None:
+        now = time.monotonic()
+        if len(batch):
+            self._readings, self._heard_at = self._readings + len(batch), now
+        self._rejected += len(batch.rejected)
+        if batch.rejected and not self._last_rejection:
+            self._last_rejection = MISSING
+        if faults := [cause for cause in batch.rejected if cause != MISSING]:  # markers are routine
+            self._last_rejection, self._unlogged = faults[-1], self._unlogged + len(faults)
+        if self._unlogged and now - self._logged_at >= LOG_EVERY_S:
+            log.warning("%s: rejected %d, most recently: %s", self.source.label, self._unlogged, self._last_rejection)
+            self._unlogged, self._logged_at = 0, now

@@ -1,0 +1,68 @@
+"""The bytes of a file or of standard input, unpacked if they are gzip."""
+
+import gzip
+import os
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import BinaryIO
+
+from drivers.errors import InputError
+from drivers.limits import MAX_COMPRESSION, UNPACKED_ALLOWANCE
+
+Pathname = str | os.PathLike[str]
+Progress = Callable[[int], object]  # told how many more bytes of the file have been read
+CHUNK = 1 << 17
+GZIP = b"\x1f\x8b"
+
+
+class _Counted:
+    """A file whose first bytes are known, and which reports how far it has been read. Pipes cannot seek or tell."""
+
+    def __init__(self, file: BinaryIO, progress: Progress | None) -> None:
+        self._file, self._progress = file, progress
+        self.head = file.read(len(GZIP))
+        self.position = 0
+
+    def read(self, size: int) -> bytes:
+        data, self.head = self.head[:size], self.head[size:]
+        data += self._file.read(size - len(data))
+        self.position += len(data)
+        if self._progress:
+            self._progress(len(data))
+        return data
+
+    def seek(self, offset: int) -> int:
+        raise NotImplementedError
+
+
+def read_chunks(path: Pathname, progress: Progress | None = None) -> Iterator[bytes]:
+    """`-` is standard input. Raises InputError, which does not name the file."""
+    try:
+        with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
+            packed = _Counted(file, progress)
+            stream = gzip.GzipFile(fileobj=packed, mode="rb") if packed.head == GZIP else packed
+            unpacked = 0
+            while chunk := stream.read(CHUNK):
+                unpacked += len(chunk)
+                if unpacked > UNPACKED_ALLOWANCE + MAX_COMPRESSION * packed.position:
+                    raise InputError(f"it unpacks to over {MAX_COMPRESSION} times its size, which is the limit")
+                yield chunk
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"the gzip file is damaged or cut short ({error})") from None
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror or error}") from None
+
+
+def file_name(path: Pathname) -> str:
+    return "standard input" if path == "-" else os.fspath(path)
+
+
+@contextmanager
+def blaming(path: Pathname) -> Iterator[None]:
+    """Put the file's name before the message of any InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{file_name(path)}{',' if str(error).startswith('line ') else ':'} {error}") from None

@@ -1,0 +1,78 @@
+"""The table of formats. A format's module is imported when it is first used."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from drivers.errors import InputError, quote
+
+if TYPE_CHECKING:
+    from drivers.decoder import Decoder
+
+# A file's format is recognized by asking each in this order.
+FORMATS = {
+    "k7": "k7:K7",
+    "mercator": "mercator:Mercator",
+    "espresense": "espresense:Espresense",
+    "csv": "csv:Csv",
+    "lines": "lines:Lines",
+    "json": "json:Json",
+    "spin-log": "spin_log:SpinLog",
+    "spin": "spin:Spin",
+    "log": "log:Log",
+    "tinyos": "tinyos:TinyosSerial",
+    "tinyos-sf": "tinyos:TinyosForwarder",
+    "xbee": "xbee:Xbee",
+}
+
+
+def decoder_type(format: str) -> "type[Decoder[Any]]":
+    if format not in FORMATS:
+        raise InputError(f"there is no format {quote(format)}{_suggest(format, list(FORMATS))}")
+    found: type[Decoder[Any]] = resolve_name(f"{__name__}.{FORMATS[format]}")
+    return found
+
+
+def make_decoder(
+    format: str,
+    options: Mapping[str, object] | None = None,
+    aliases: Mapping[str, str] | None = None,
+    *,
+    saved: bool = False,
+    midway: bool = False,
+) -> "Decoder[Any]":
+    """Raises InputError for a wrong format or option. Options may be given as text, as on a command line."""
+    import msgspec
+
+    decoder, options = decoder_type(format), options or {}
+    known = list(decoder.options_type.__struct_fields__)
+    if unknown := sorted(options.keys() - known):
+        raise InputError(f"format {format} has no option {quote(unknown[0])}{_suggest(unknown[0], known)}")
+    try:
+        checked = msgspec.convert(options, decoder.options_type, strict=False)
+    except msgspec.ValidationError as error:
+        cause = str(error).replace("Object missing required field", "it needs the option").replace("`$.", "`")
+        raise InputError(f"format {format}: {cause}") from None
+    return decoder(checked, aliases or {}, saved=saved, midway=midway)
+
+
+def recognize(head: bytes) -> str:
+    """The format of a file that starts with `head`."""
+    from drivers.grid import text_fault
+    from drivers.limits import MAX_TITLE_LINES
+    from drivers.text import LineBuffer, split_lines
+
+    lines = [line for line in split_lines(LineBuffer().feed(head + b"\n")) if line.strip()][:MAX_TITLE_LINES]
+    if not lines:
+        raise InputError("the file is empty")
+    for format in FORMATS:
+        if decoder_type(format).recognizes(lines):
+            return format
+    cause = text_fault(lines[0]) or f"{quote(lines[0])} is not a header with the columns tx,rx,rssi"
+    raise InputError(f"line 1: {cause}. If this is not a table, name its format: {', '.join(FORMATS)}")
+
+
+def _suggest(word: str, choices: list[str]) -> str:
+    close = get_close_matches(word.lower(), choices, 1)
+    return f"; did you mean {close[0]}?" if close else f"; there are {', '.join(choices)}"

@@ -1,0 +1,95 @@
+"""A table of readings or links, with a header."""
+
+import logging
+import re
+from collections.abc import Sequence
+
+from drivers.cells import unescape
+from drivers.columns import NUMBERS, to_batch
+from drivers.decoder import TextDecoder
+from drivers.errors import InputError, quote
+from drivers.grid import Rows, TableParser, fail
+from drivers.header import Header, Schema, match_header, split_cells
+from drivers.readings import Batch
+from drivers.screening import Options
+
+log = logging.getLogger(__name__)
+
+READINGS = Schema(
+    required=[("tx", "rx")],
+    optional=list(NUMBERS),
+    synonyms=dict.fromkeys(("src", "sender", "transmitter"), "tx")
+    | dict.fromkeys(("dst", "receiver"), "rx")
+    | dict.fromkeys(("rss", "mean_rssi", "rssi_mean", "dbm"), "rssi")
+    | dict.fromkeys(("timestamp", "datetime"), "time"),
+)
+START_OF_A_LEVEL = re.compile(r"-(\d|1[0-2])?")
+
+
+def has_header(lines: Sequence[str], schema: Schema) -> bool:
+    try:
+        return any(match_header(line, schema) for line in lines)
+    except InputError:  # a faulty header, which the parser will report with its line
+        return True
+
+
+class Table(TextDecoder[Options]):
+    """A table that a program captured: a bad row is counted and skipped."""
+
+    schema = READINGS
+    from_users = False
+
+    def prepare(self) -> None:
+        super().prepare()
+        self.strict = self.from_users and self.saved
+        self.parser = TableParser(self.schema, self.reject_row, saved=self.strict)
+
+    def decode(self, data: bytes, final: bool) -> Batch:
+        batch = super().decode(data, final)
+        if final:
+            self.parser.finish()
+        return batch
+
+    def decode_lines(self, text: str) -> Batch:
+        rows = self.parser.feed(text)
+        return self.convert(rows) if rows.lines else Batch.of()
+
+    def convert(self, rows: Rows) -> Batch:
+        return to_batch(rows, self.reject_row, unescape)
+
+    def reject_row(self, line: int, cause: str) -> None:
+        if self.strict:
+            fail(line, cause)
+        self.rejected.append(f"line {line}: {cause}")
+
+
+class Csv(Table):
+    """A user's table: in a file, a bad row is an error."""
+
+    from_users = True
+
+    @staticmethod
+    def recognizes(lines: Sequence[str]) -> bool:
+        return has_header(lines, READINGS)
+
+    def decode(self, data: bytes, final: bool) -> Batch:
+        batch = super().decode(data, final)
+        if final and (header := self.parser.header):
+            _warn_of_missed_levels(header)
+        return batch
+
+    def is_whole(self, fragment: str) -> bool:
+        """Editors leave the last line unended, so it is doubted only if it is short, or ends like half a level."""
+        if not self.saved or not (header := self.parser.header):
+            return self.saved
+        cells = split_cells(fragment, header.delimiter)
+        ends_in_level = header.columns.get("rssi") == len(cells) - 1
+        cut_level = ends_in_level and START_OF_A_LEVEL.fullmatch(cells[-1])
+        return len(cells) >= len(header.cells) and not cut_level if '"' not in fragment else True
+
+
+def _warn_of_missed_levels(header: Header) -> None:
+    unused = [cell for at, cell in enumerate(header.cells) if at not in header.columns.values() and cell.strip()]
+    if unused and not {"rssi", "range"} & header.columns.keys():
+        names = ", ".join(map(quote, unused[:5]))
+        log.warning("No column is called rssi or range, so the rows are connectivity only. Not used: %s", names)

@@ -1,0 +1,12 @@
+"""The byte stuffing that TinyOS and XBee share."""
+
+import re
+
+FLAG = b"\x7e"
+ESCAPE = b"\x7d"
+ESCAPED = re.compile(rb"\x7d(.?)", re.S)
+
+
+def unescape(data: bytes) -> bytes:
+    """An escape at the very end gives nothing, as its byte has not come yet."""
+    return ESCAPED.sub(lambda match: bytes(byte ^ 0x20 for byte in match[1]), data) if ESCAPE in data else data

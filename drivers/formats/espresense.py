@@ -1,0 +1,66 @@
+"""ESPresense. A stream is `topic payload` on each line, as `mosquitto_sub -v` prints it."""
+
+from collections.abc import Sequence
+from hashlib import sha256
+from math import nan
+
+import msgspec
+
+from drivers.decoder import Message, TextDecoder
+from drivers.formats.json import BAD_JSON
+from drivers.readings import Batch, Reading
+from drivers.screening import Options
+from drivers.text import split_lines
+
+
+class Sighting(msgspec.Struct, rename="camel", gc=False):
+    rssi: float = nan
+    rx_adj: float = 0  # the firmware has subtracted this
+
+
+class EspresenseOptions(Options, frozen=True, kw_only=True):
+    tags: bool = True  # false keeps the readings between ESPresense nodes only
+
+
+_decode = msgspec.json.Decoder(Sighting).decode
+
+
+class Espresense(TextDecoder[EspresenseOptions]):
+    """A topic or payload can hold a device's identity key, so neither is ever quoted."""
+
+    options_type = EspresenseOptions
+
+    @staticmethod
+    def recognizes(lines: Sequence[str]) -> bool:
+        return any(line.startswith("espresense/devices/") and " {" in line for line in lines)
+
+    def is_whole(self, fragment: str) -> bool:
+        return fragment.startswith("espresense/") and fragment.endswith("}")
+
+    def decode_lines(self, text: str) -> Batch:
+        parts = (line.partition(" {") for line in split_lines(text) if line.strip())
+        return self.decode_messages([Message(topic, b"{" + rest.encode()) for topic, _, rest in parts])
+
+    def decode_messages(self, messages: Sequence[Message]) -> Batch:
+        return Batch.of([reading for message in messages if (reading := self._read(message))])
+
+    def _read(self, message: Message) -> Reading | None:
+        levels = message.topic.split("/")
+        if len(levels) < 4 or levels[-3] != "devices":
+            self.rejected.append("the topic is not espresense/devices/DEVICE/ROOM")
+            return None
+        device, room = levels[-2:]
+        if not self.options.tags and not device.startswith("node:"):
+            return None
+        try:
+            sighting = _decode(message.payload)
+        except BAD_JSON:
+            self.rejected.append("the payload is not ESPresense's JSON")
+            return None
+        return Reading(_node(device), room, sighting.rssi + sighting.rx_adj)
+
+
+def _node(device: str) -> str:
+    if device.startswith("irk:"):  # the key itself would let anyone who sees the map track the phone
+        return f"irk-{sha256(device.encode()).hexdigest()[:8]}"
+    return device.removeprefix("node:")

@@ -1,0 +1,107 @@
+"""JSON: one reading, one node's report of all that it heard, or a list of either. A stream has one to a line."""
+
+from collections.abc import Sequence
+from math import nan
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Raw, Struct
+
+from drivers.cells import parse_time
+from drivers.columns import MAX_CHANNEL, MAX_COUNT, MAX_SEQ
+from drivers.decoder import Message, TextDecoder
+from drivers.errors import quote
+from drivers.readings import NO_CHANNEL, NO_SEQ, Batch, Reading
+from drivers.screening import Options
+from drivers.text import split_lines
+
+BAD_JSON = (ValueError, RecursionError)  # msgspec's errors are ValueErrors
+
+
+class Report(Struct, gc=False):
+    rx: str | int
+    tx: str | int | None = None
+    rssi: float | None = None
+    heard: dict[str, float | None] | None = None
+    time: float | str | None = None
+    channel: Annotated[int, Meta(ge=NO_CHANNEL, le=MAX_CHANNEL)] | None = None
+    seq: Annotated[int, Meta(ge=-MAX_SEQ, le=2**63 - 1)] | None = None
+    count: Annotated[float, Meta(ge=0, le=MAX_COUNT)] = 1
+    spread: Annotated[float, Meta(ge=0, le=1e6)] = 0
+
+
+_decode_whole = msgspec.json.Decoder(Report | list[Report], strict=False).decode
+_decode_items = msgspec.json.Decoder(list[Raw]).decode
+_decode_item = msgspec.json.Decoder(Report, strict=False).decode
+
+
+class Json(TextDecoder[Options]):
+    @staticmethod
+    def recognizes(lines: Sequence[str]) -> bool:
+        return lines[0].lstrip().startswith(("{", "[")) and any('"rx"' in line for line in lines)
+
+    def is_whole(self, fragment: str) -> bool:
+        fragment = fragment.strip()
+        return fragment[0] + fragment[-1] in ("{}", "[]", "]]")
+
+    def decode_lines(self, text: str) -> Batch:
+        readings: list[Reading] = []
+        for line in split_lines(text):
+            document = line.strip().removesuffix(",")  # a list may be written with an item on each line
+            if document.startswith(("{", "[")) and document != "[":
+                self._read(document, readings)
+            elif document not in ("[", "]"):
+                self.reject_line(line, "is not JSON")
+        return Batch.of(readings)
+
+    def decode_messages(self, messages: Sequence[Message]) -> Batch:
+        readings: list[Reading] = []
+        for message in messages:
+            self._read(message.payload, readings)
+        return Batch.of(readings)
+
+    def _read(self, document: str | bytes, readings: list[Reading]) -> None:
+        try:
+            decoded = _decode_whole(document)
+        except BAD_JSON as error:
+            decoded = self._salvage(document, error)
+        for report in decoded if isinstance(decoded, list) else (decoded,):
+            self._add(report, readings)
+
+    def _salvage(self, document: str | bytes, error: Exception) -> list[Report]:
+        """One bad item in a list does not cost the others."""
+        try:
+            items = _decode_items(document)
+        except BAD_JSON:
+            self._reject(error)
+            return []
+        reports = []
+        for item in items:
+            try:
+                reports.append(_decode_item(item))
+            except BAD_JSON as item_error:
+                self._reject(item_error)
+        return reports
+
+    def _reject(self, error: Exception) -> None:
+        cause = "it is nested too deeply" if isinstance(error, RecursionError) else quote(str(error), 120)
+        self.rejected.append(f"not a reading in JSON: {cause}")
+
+    def _add(self, report: Report, readings: list[Reading]) -> None:
+        rx, time, seq = str(report.rx), _seconds(report.time), report.seq
+        seq = NO_SEQ if seq is None else seq if seq >= 0 else seq % 2**32
+        rest = time, NO_CHANNEL if report.channel is None else report.channel, seq, report.count, report.spread
+        if report.heard is not None:
+            readings += [Reading(tx, rx, nan if rssi is None else rssi, *rest) for tx, rssi in report.heard.items()]
+        elif report.tx is not None:
+            readings.append(Reading(str(report.tx), rx, nan if report.rssi is None else report.rssi, *rest))
+        else:
+            self.rejected.append("not a reading in JSON: it needs `tx` and `rssi`, or `heard`")
+
+
+def _seconds(time: float | str | None) -> float:
+    """A mote with a broken clock still measures well, so a bad time costs only the time."""
+    try:
+        return parse_time(time) if isinstance(time, str) else nan if time is None else time
+    except ValueError:
+        return nan

@@ -1,0 +1,40 @@
+"""K7 connectivity traces: a line of JSON, then a table in which each row is already a mean."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from drivers.columns import MAX_COUNT, parse_column, to_batch
+from drivers.formats.csv import Table, has_header
+from drivers.grid import Rows
+from drivers.header import Schema
+from drivers.readings import Batch
+
+COLUMNS = Schema(
+    required=[("tx", "rx", "rssi", "pdr")],
+    optional=("time", "channel", "tx_count"),
+    synonyms={"src": "tx", "dst": "rx", "mean_rssi": "rssi", "datetime": "time"},
+)
+
+
+class K7(Table):
+    schema = COLUMNS
+
+    @staticmethod
+    def recognizes(lines: Sequence[str]) -> bool:
+        return lines[0].startswith("{") and has_header(lines[1:2], COLUMNS)
+
+    def convert(self, rows: Rows) -> Batch:
+        bad: list[int] = []
+
+        def reject(line: int, cause: str) -> None:
+            bad.append(line)
+            self.reject_row(line, cause)
+
+        batch = to_batch(rows, reject)
+        sent, _ = parse_column(rows.cells.get("tx_count", [""] * len(rows.lines)))
+        delivered, _ = parse_column(rows.cells["pdr"])
+        # A row with a level stands for at least one packet, whatever its count says.
+        received = np.fmax(np.clip(sent, 1, MAX_COUNT) * np.clip(delivered, 0, 1), 1).round()
+        return replace(batch, readings=received[~np.isin(rows.lines, bad)] if bad else received)

@@ -1,0 +1,74 @@
+"""Any text log, through the user's pattern, behind the prefix that a testbed puts on each line."""
+
+import re
+from typing import Literal
+
+from drivers.columns import NUMBERS, to_batch
+from drivers.decoder import TextDecoder
+from drivers.grid import Rows
+from drivers.limits import MAX_LOG_LINE
+from drivers.readings import Batch
+from drivers.screening import Options
+from drivers.text import split_lines
+
+PREFIXES = {
+    "none": re.compile(""),
+    "iotlab": re.compile(r"(?P<time>\d+\.\d+);(?P<rx>[^;]+);"),
+    "flocklab": re.compile(r"(?P<time>[\d.]+),\d+,(?P<rx>\d+),r,"),
+    "cooja": re.compile(r"(?P<time>\d+|(?:\d+:){1,2}\d+\.\d+)\s+ID:(?P<rx>\d+)\s"),
+}
+FIELDS = ("tx", "rx", *NUMBERS)
+COLOUR = re.compile(r"\x1b\[[\d;]*m")
+
+
+class LogOptions(Options, frozen=True, kw_only=True):
+    pattern: str
+    prefix: Literal["none", "iotlab", "flocklab", "cooja"] = "none"
+    rx: str | int | None = None  # for a log that does not name the node that wrote it
+
+    def __post_init__(self) -> None:
+        try:
+            fields = set(re.compile(self.pattern).groupindex)
+        except re.error as error:
+            raise ValueError(f"pattern is not a regular expression: {error}") from None
+        if unknown := fields - set(FIELDS):
+            raise ValueError(f"pattern names the field {min(unknown)}; there are {', '.join(FIELDS)}")
+        if "tx" not in fields or not fields & {"rssi", "range"}:
+            raise ValueError(r"pattern needs the fields tx and rssi, as in 'from (?P<tx>\w+) rssi (?P<rssi>-?\d+)'")
+        if "rx" not in fields and self.prefix == "none" and self.rx is None:
+            raise ValueError("nothing names the receiver; give a prefix, a field rx in the pattern, or the option rx")
+
+
+class Log(TextDecoder[LogOptions]):
+    options_type = LogOptions
+    line_limit = MAX_LOG_LINE
+    cr_ends_line = False  # FlockLab passes on stray CRs in the middle of its lines
+
+    def prepare(self) -> None:
+        super().prepare()
+        self._prefix, self._pattern = PREFIXES[self.options.prefix], re.compile(self.options.pattern)
+        self._fixed = {} if self.options.rx is None else {"rx": str(self.options.rx)}
+
+    def decode_lines(self, text: str) -> Batch:
+        records = [record for line in split_lines(COLOUR.sub("", text)) for record in self._records(line)]
+        cells = {name: [record[name] for record in records] for name in (records[0] if records else ())}
+        return to_batch(Rows(cells, range(len(records))), lambda _, cause: self.rejected.append(cause))
+
+    def _records(self, line: str) -> list[dict[str, str]]:
+        """A line that lists several neighbours gives a record for each."""
+        if not (prefix := self._prefix.match(line)):
+            self.reject_line(line, f"lacks the {self.options.prefix} prefix")
+            return []
+        shared = self._fixed | prefix.groupdict()
+        if self.options.prefix == "cooja":
+            shared["time"] = str(_cooja_seconds(shared["time"]))
+        records = [shared | match.groupdict("") for match in self._pattern.finditer(line[prefix.end() :].strip("\r"))]
+        if not records:
+            self.reject_line(line, "does not match the pattern")
+        return records
+
+
+def _cooja_seconds(clock: str) -> float:
+    if ":" not in clock:
+        return float(clock) / 1000
+    return sum(float(part) * 60.0**place for place, part in enumerate(reversed(clock.split(":"))))

@@ -1,0 +1,87 @@
+"""The binary stream of a multi-Spin listen node.
+
+A frame is a counter, the id of the node that reports, its level for each node, the channel, and the bytes EF BE.
+With no length or checksum, it is known by that ending, by fields in range, and by 127 in the reporter's own slot.
+"""
+
+import re
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta
+
+from drivers.decoder import Decoder
+from drivers.readings import NO_CHANNEL, Batch, Integers
+from drivers.screening import Options
+
+NOT_HEARD = 127
+NodeCount = Annotated[int, Meta(ge=2, le=255)]
+Channels = tuple[Annotated[int, Meta(ge=11, le=26)], ...]
+
+
+class SpinOptions(Options, frozen=True, kw_only=True):
+    nodes: NodeCount
+    channels: Channels = ()  # the hop list; without it, the order of the stream is followed
+    extra: Annotated[int, Meta(ge=0, le=16)] = 1  # bytes between the channel and the ending
+    correlation: Literal["none", "after", "interleaved"] = "none"
+
+
+class Spin(Decoder[SpinOptions]):
+    options_type = SpinOptions
+
+    def prepare(self) -> None:
+        nodes, extra = self.options.nodes, self.options.extra
+        self._step = 2 if self.options.correlation == "interleaved" else 1
+        self._body = nodes if self.options.correlation == "none" else 2 * nodes
+        self._length = self._body + extra + 6
+        self._frame = re.compile(rb"..[\x01-\x%02x].{%d}[\x0b-\x1a].{%d}\xef\xbe" % (nodes, self._body, extra), re.S)
+        self._rest = b""
+        self._channel = self._previous = NO_CHANNEL
+
+    def decode(self, data: bytes, final: bool) -> Batch:
+        frames = self._split(self._rest + data)
+        if final and self._rest:
+            self.rejected.append("a frame was cut short")
+        if not frames:
+            return Batch.of()
+        nodes = self.options.nodes
+        table = np.frombuffer(b"".join(frames), np.uint8).reshape(len(frames), -1)
+        levels = table[:, 3 : 3 + nodes * self._step : self._step].view(np.int8)
+        counter, reporter = table[:, 0] + 256 * table[:, 1].astype(np.int64), table[:, 2] - 1
+        channel = table[:, 3 + self._body].astype(np.int64)
+        frame, tx = np.nonzero(np.arange(nodes) != reporter[:, None])
+        rx = reporter[frame]
+        # Nodes later in the round last spoke before the hop.
+        heard_on = np.where(tx < rx, channel[frame], self._channels_before(channel)[frame])
+        names = [str(node + 1) for node in range(nodes)]
+        return Batch.from_columns(names, tx=tx, rx=rx, value=levels[frame, tx], channel=heard_on, seq=counter[frame])
+
+    def _split(self, data: bytes) -> list[bytes]:
+        frames, done, start = [], 0, 0
+        while match := self._frame.search(data, start):
+            frame = match[0]
+            if frame[3 + (frame[2] - 1) * self._step] != NOT_HEARD:
+                start = match.start() + 1
+                continue
+            if match.start() > done:
+                self._reject_bytes()
+            frames.append(frame)
+            done = start = match.end()
+        if len(data) - done >= self._length:
+            self._reject_bytes()
+            done = len(data) - self._length + 1
+        self._rest = data[done:]
+        return frames
+
+    def _reject_bytes(self) -> None:
+        self.rejected.append(f"bytes that are not a Spin frame of {self._length}; check the options nodes and extra")
+
+    def _channels_before(self, channels: Integers) -> Integers:
+        hops = self.options.channels
+        known = dict(zip(hops, hops[-1:] + hops[:-1], strict=True))
+        before = []
+        for channel in channels.tolist():
+            if channel != self._channel:
+                self._previous, self._channel = self._channel, channel
+            before.append(known.get(channel, self._previous))
+        return np.array(before)

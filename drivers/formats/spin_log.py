@@ -1,0 +1,94 @@
+"""The multi-Spin all-links log: on each line a level for every channel, sender and receiver, and then a time."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from drivers.decoder import TextDecoder
+from drivers.formats.spin import NOT_HEARD, Channels, NodeCount
+from drivers.readings import Batch, Floats
+from drivers.screening import Options
+from drivers.text import split_lines
+
+LINE = re.compile(r"\s*+(?:-?+\d{1,3}+[ \t]++){2,}\d[\d.]*+\s*+")
+MAX_CHANNELS = 16
+EARLIEST_EPOCH = 1e9  # smaller times are milliseconds since the start
+
+
+class SpinLogOptions(Options, frozen=True, kw_only=True):
+    nodes: NodeCount | None = None
+    channels: Channels = ()  # without the hop list, channels are numbered from 0
+
+
+class SpinLog(TextDecoder[SpinLogOptions]):
+    options_type = SpinLogOptions
+
+    @staticmethod
+    def recognizes(lines: Sequence[str]) -> bool:
+        return any(LINE.fullmatch(line) and len(line.split()) > 6 for line in lines[:3])
+
+    def prepare(self) -> None:
+        super().prepare()
+        self._nodes = self._width = 0  # settled by the first good line
+
+    def decode_lines(self, text: str) -> Batch:
+        rows = [row for line in split_lines(text) if (row := self._numbers(line)) is not None]
+        if not rows:
+            return Batch.of()
+        table, nodes = np.array(rows), self._nodes
+        tx, rx = np.nonzero(~np.eye(nodes, dtype=bool))
+        channels = self.options.channels or range(self._width // len(tx))
+        time = table[:, -1]
+        return Batch.from_columns(
+            [str(node + 1) for node in range(nodes)],
+            tx=np.tile(tx, len(channels) * len(rows)),
+            rx=np.tile(rx, len(channels) * len(rows)),
+            value=table[:, :-1].ravel(),
+            channel=np.tile(np.repeat(channels, len(tx)), len(rows)),
+            time=np.repeat(np.where(time < EARLIEST_EPOCH, time / 1000, time), self._width),
+        )
+
+    def _numbers(self, line: str) -> Floats | None:
+        try:
+            row = _parse(line)
+            if not self._width:
+                self._nodes, self._width = self._count_nodes(row[:-1]), len(row) - 1
+            if len(row) - 1 != self._width:
+                raise ValueError(f"has {len(row) - 1} levels where earlier lines have {self._width}")
+        except ValueError as error:
+            self.reject_line(line, str(error))
+            return None
+        return row
+
+    def _count_nodes(self, levels: Floats) -> int:
+        """The length of a line may fit several numbers of nodes, but only the right one makes links reciprocal."""
+        hops = [len(self.options.channels)] if self.options.channels else range(1, MAX_CHANNELS + 1)
+        counts = [self.options.nodes] if self.options.nodes else range(2, 256)
+        fits = [n for n in counts if len(levels) / (n * (n - 1)) in hops]
+        if not fits:
+            raise ValueError(f"has {len(levels)} levels, which is not channels x nodes x (nodes - 1)")
+        if len(fits) == 1:
+            return fits[0]
+        (best, nodes), (second, _), *_ = sorted(((_reciprocity(levels, n), n) for n in fits), reverse=True)
+        if best < 0.8 or second > 0.5:
+            raise ValueError(f"fits {' or '.join(map(str, fits))} nodes; say which with the option nodes")
+        return nodes
+
+
+def _parse(line: str) -> Floats:
+    if not LINE.fullmatch(line):
+        raise ValueError("is not a row of levels and a time")
+    *levels, time = line.rsplit(maxsplit=1)
+    return np.append(np.fromstring(levels[0], np.int64, sep=" "), float(time))
+
+
+def _reciprocity(levels: Floats, nodes: int) -> float:
+    """The correlation between the two directions of the links, less what chance could give so few of them."""
+    matrix = np.full((len(levels) // (nodes * (nodes - 1)), nodes, nodes), np.nan)
+    matrix[:, ~np.eye(nodes, dtype=bool)] = np.where(levels == NOT_HEARD, np.nan, levels).reshape(len(matrix), -1)
+    back = matrix.transpose(0, 2, 1)
+    both = ~np.isnan(matrix + back)
+    if both.sum() < 20 or not matrix[both].std():
+        return 0
+    return float(np.corrcoef(matrix[both], back[both])[0, 1] - 1 / both.sum() ** 0.5)

@@ -1,0 +1,87 @@
+"""All the live sources of a gateway. Each is read in a thread of its own, and decoded in the thread that takes."""
+
+import threading
+import time
+from collections.abc import Mapping, Sequence
+
+from drivers.errors import InputError
+from drivers.feed import Delivery as Delivery
+from drivers.feed import Feed
+from drivers.feed import SourceHealth as SourceHealth
+from drivers.settings import Mqtt, Source
+from drivers.transports.base import Transport
+from drivers.transports.file import StandardInput, TraceFile
+from drivers.transports.serial import SerialPort
+from drivers.transports.subscription import Subscription
+from drivers.transports.tcp import Forwarder
+
+LULL_S = 0.002
+
+
+class Intake:
+    """To shut down with nothing lost: `stop`, `take` until it is empty, store, acknowledge, `close`.
+
+    A `probe` leaves no session on the broker, and takes no message away from a running service.
+    """
+
+    def __init__(
+        self, sources: Sequence[Source], mqtt: Mqtt, aliases: Mapping[str, str] | None = None, *, probe: bool = False
+    ) -> None:
+        labels = [source.label for source in sources]
+        if repeated := [label for label in labels if labels.count(label) > 1]:
+            raise InputError(f"there are two sources called {repeated[0]}; remove one, or give each a name")
+        self._changed = threading.Condition()
+        self._transports = [self._transport(source, mqtt, probe) for source in sources]
+        self._feeds = [Feed(transport, aliases or {}) for transport in self._transports]
+
+    def start(self) -> None:
+        for transport in self._transports:
+            transport.start()
+
+    def take(self, timeout: float, unacked: int = 20) -> list[Delivery]:
+        """What comes in `timeout` seconds. Not calling this holds the sources back.
+
+        It returns sooner if there is a backlog, or if a broker that sends `unacked` messages ahead may have stalled.
+        """
+        deadline, seen = time.monotonic() + timeout, 0
+        with self._changed:
+            for transport in self._transports:
+                transport.in_flight = unacked
+            while (left := deadline - time.monotonic()) > 0 and not any(t.urgent for t in self._transports):
+                held = max((transport.unacked for transport in self._transports), default=0)
+                if held >= max(unacked // 2, 1):
+                    if held == seen:
+                        break
+                    left, seen = min(left, LULL_S), held
+                self._changed.wait(left)
+        return [delivery for feed in self._feeds if (delivery := feed.take())]
+
+    def health(self) -> dict[str, SourceHealth]:
+        return {feed.source.label: feed.health() for feed in self._feeds}
+
+    def alive(self) -> bool:
+        return all(transport.alive() for transport in self._transports)
+
+    def finished(self) -> bool:
+        """Whether every source has come to its end, and all that it gave has been taken."""
+        ended = [transport.state == "finished" and not transport.waiting for transport in self._transports]
+        return bool(ended) and all(ended)
+
+    def stop(self) -> None:
+        for transport in self._transports:
+            transport.stopping.set()
+        with self._changed:
+            self._changed.notify_all()
+        for transport in self._transports:
+            transport.wait_until_stopped()
+
+    def close(self) -> None:
+        self.stop()
+        for transport in self._transports:
+            transport.close()
+
+    def _transport(self, source: Source, mqtt: Mqtt, probe: bool) -> Transport:
+        if source.topic:
+            return Subscription(source, self._changed, mqtt, persistent=not probe)
+        kind = SerialPort if source.port else Forwarder if source.forwarder else TraceFile if source.file else None
+        return (kind or StandardInput)(source, self._changed)

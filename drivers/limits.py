@@ -1,0 +1,14 @@
+"""Limits on input, each well above anything real. docs/formats.md states them for users."""
+
+MAX_LINE = 1 << 20  # characters
+MAX_LOG_LINE = 4096  # characters; lower, because a user's pattern may take quadratic time
+MAX_MESSAGE = 1 << 20  # bytes in an MQTT payload
+MAX_FRAME = 512  # bytes in a TinyOS or XBee frame, without escapes
+MAX_ID = 128  # characters
+MAX_NODES = 10_000  # in the files of one command
+MAX_TITLE_LINES = 100  # above a table's header
+MAX_TABLE_ROWS = 100_000  # in a table of anchors, truth, heights or aliases
+
+# Traces stream, so their size has no limit, but real ones compress about tenfold.
+MAX_COMPRESSION = 250
+UNPACKED_ALLOWANCE = 16 << 20  # bytes that may unpack at any ratio

@@ -1,0 +1,93 @@
+"""What every reading goes through, whatever its format: aliases, conversion to dBm, and checks that it can be real."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from msgspec import Struct
+
+from drivers.cells import id_fault
+from drivers.readings import Batch, Floats, Mask
+
+WEAKEST_DBM, STRONGEST_DBM = -126, 10
+LONGEST_RANGE = 1e6  # metres
+MARKERS = (0, -1, 127, -127, -128, 255, 32767, -32768, 65535, -999, -9999)  # what firmware writes for "not measured"
+
+MISSING = "a missing-value marker or an empty level"
+SELF_LINK = "a node is given as hearing itself"
+NOT_DBM = f"a level that no radio reports (outside {WEAKEST_DBM} to {STRONGEST_DBM} dBm)"
+LOOKS_UNSIGNED = f'{NOT_DBM}: 128 to 254 look like unsigned bytes, for which there is the option levels = "unsigned"'
+LOOKS_RAW = (
+    f"{NOT_DBM}: positive values look like a raw register, for which there is the option offset (-45 on a CC2420), "
+    'or like unsigned magnitudes, for which there is levels = "negated"'
+)
+NOT_RANGE = "a range that is not a positive number of metres"
+
+
+class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The options that every format takes."""
+
+    levels: Literal["signed", "unsigned", "negated"] = "signed"
+    offset: float = 0  # dB to add
+
+
+def screen(batch: Batch, options: Options, aliases: Mapping[str, str]) -> Batch:
+    """The readings that can be real, with the cause of each other one added to `rejected`."""
+    if not len(batch):
+        return replace(batch, nodes=())
+    names = [aliases.get(node, node) for node in map(str.strip, batch.nodes)]
+    written = batch.value
+    batch = replace(batch.renamed(names), value=_to_dbm(batch, options), time=_to_seconds(batch.time))
+    good = (batch.tx != batch.rx) & (batch.readings > 0) & _plausible(batch)
+    bad_ids = {code: fault for code, fault in enumerate(map(id_fault, batch.nodes)) if fault}
+    if bad_ids:
+        good &= ~np.isin(batch.tx, list(bad_ids)) & ~np.isin(batch.rx, list(bad_ids))
+    if good.all():
+        return batch
+    causes = _causes(replace(batch, value=written).select(~good), bad_ids)
+    return replace(batch.select(good), rejected=[*batch.rejected, *causes]).renamed(batch.nodes)
+
+
+def _to_dbm(batch: Batch, options: Options) -> Floats:
+    value = batch.value
+    if batch.measure != "rssi":
+        return value
+    if options.levels == "unsigned":
+        value = np.where((value >= 128) & (value < 256), value - 256, value)
+    return options.offset + (-value if options.levels == "negated" else value)
+
+
+def _to_seconds(time: Floats) -> Floats:
+    """Epoch times in milli-, micro- and nanoseconds are told apart by size: 1e11 seconds is the year 5138."""
+    if not (np.abs(time) >= 1e11).any():
+        return time
+    size = np.abs(time)
+    per_second: Floats = np.select([size < 1e11, size < 1e14, size < 1e17, size < 1e20], [1, 1e3, 1e6, 1e9], np.nan)
+    return time / per_second
+
+
+def _plausible(batch: Batch) -> Mask:
+    value = batch.value
+    if batch.measure == "rssi":
+        measured: Mask = (value != 0) & (value != -1)
+        return measured & (value >= WEAKEST_DBM) & (value <= STRONGEST_DBM)
+    return (value > 0) & (value <= LONGEST_RANGE)
+
+
+def _causes(bad: Batch, bad_ids: Mapping[int, str]) -> list[str]:
+    value = bad.value
+    tests = {
+        MISSING: np.isnan(value) | (bad.readings == 0),
+        SELF_LINK: bad.tx == bad.rx,
+        NOT_RANGE: np.full(len(bad), bad.measure == "range"),
+        LOOKS_UNSIGNED: (value >= 128) & (value < 255),
+        LOOKS_RAW: (value > STRONGEST_DBM) & (value < 127),
+        NOT_DBM: ~np.isin(value, MARKERS),
+    }
+    names = [*tests, MISSING]
+    causes = [names[first] for first in np.select(list(tests.values()), range(len(tests)), len(tests)).tolist()]
+    if not bad_ids:
+        return causes
+    ends = zip(bad.tx.tolist(), bad.rx.tolist(), causes, strict=True)
+    return [bad_ids.get(tx) or bad_ids.get(rx) or cause for tx, rx, cause in ends]

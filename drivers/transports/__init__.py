@@ -1,0 +1,1 @@
+"""Where bytes and messages come from. No transport knows a format."""

@@ -1,0 +1,149 @@
+"""What transports have in common: a bounded queue of what they received, and a state."""
+
+import logging
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+from drivers.decoder import Message
+from drivers.errors import InputError
+from drivers.settings import Source
+
+log = logging.getLogger(__name__)
+State = Literal["connecting", "connected", "down", "finished"]
+
+QUEUE_BYTES = 4 << 20  # six minutes at 115200 baud
+TAKE_BYTES = 1 << 17
+EVENT_OVERHEAD = 200
+POLL_S = 0.1
+FIRST_RETRY_S, LONGEST_RETRY_S = 0.25, 5
+
+
+class Break(NamedTuple):
+    """The bytes after this do not continue those before it. They may start `midway` through a packet."""
+
+    midway: bool = False
+
+
+class Envelope(NamedTuple):
+    """A message, or the cause for which it is refused, and how to tell the broker that it has been dealt with."""
+
+    content: Message | str
+    ack: Callable[[], None] | None
+    redelivered: bool = False
+
+
+Event = bytes | Break | Envelope
+
+
+def _needs_ack(event: Event) -> bool:
+    return isinstance(event, Envelope) and event.ack is not None
+
+
+class Transport(ABC):
+    def __init__(self, source: Source, changed: threading.Condition) -> None:
+        self.source = source
+        self.state: State = "connecting"
+        self.error: str | None = None
+        self.received = 0  # bytes
+        self.unacked = 0  # messages in the queue that a broker waits to hear about
+        self.in_flight = 1  # how many of those it sends before it stalls
+        self.stopping = threading.Event()
+        self._changed = changed
+        self._queue: deque[tuple[Event, int]] = deque()
+        self._queued = 0
+
+    @abstractmethod
+    def start(self) -> None: ...
+
+    @abstractmethod
+    def alive(self) -> bool: ...
+
+    @abstractmethod
+    def wait_until_stopped(self) -> None:
+        """After this, nothing more is queued."""
+
+    def close(self) -> None:
+        """Let go of what had to outlast the last acknowledgement."""
+        self.stopping.set()
+
+    @property
+    def waiting(self) -> bool:
+        return bool(self._queue)
+
+    @property
+    def urgent(self) -> bool:
+        return self._queued >= TAKE_BYTES or self.unacked >= self.in_flight or self.stopping.is_set()
+
+    def put(self, event: Event, size: int = 0) -> None:
+        """Blocks while the queue is full."""
+        with self._changed:
+            while self._queued > QUEUE_BYTES and not self.stopping.is_set():
+                self._changed.wait(POLL_S)
+            self._queue.append((event, size + EVENT_OVERHEAD))
+            self._queued += size + EVENT_OVERHEAD
+            self.received += size
+            self.unacked += _needs_ack(event)
+            if self.urgent or self.unacked == self.in_flight // 2 > 0:  # waking the taker for less would waste CPU
+                self._changed.notify_all()
+
+    def take(self) -> Sequence[Event]:
+        events, taken = [], 0
+        with self._changed:
+            while self._queue and taken < TAKE_BYTES:
+                event, size = self._queue.popleft()
+                events.append(event)
+                taken += size
+            self._queued -= taken
+            self.unacked -= sum(map(_needs_ack, events))
+            self._changed.notify_all()
+        return events
+
+    def report(self, state: State, error: str | None = None) -> None:
+        """Logs changes only, so a port that stays away does not fill the log."""
+        if (state, error) != (self.state, self.error) and not self.stopping.is_set():
+            log.log(logging.WARNING if error else logging.INFO, "%s: %s", self.source.label, error or state)
+        self.state, self.error = state, error
+
+
+class Stream(Transport):
+    """Bytes read in a thread, from something that is opened again whenever it fails."""
+
+    def start(self) -> None:
+        self._thread = threading.Thread(target=self._run, name=f"source {self.source.label}", daemon=True)
+        self._thread.start()
+
+    def alive(self) -> bool:
+        return self._thread.is_alive() or self.state == "finished" or self.stopping.is_set()
+
+    def wait_until_stopped(self) -> None:
+        self._thread.join(2)  # it may be stuck in opening, with nothing to lose
+
+    @abstractmethod
+    def read(self) -> None:
+        """Open, report, and `put` bytes until the end or `stopping`. Raises InputError with what went wrong."""
+
+    def _run(self) -> None:
+        delay = FIRST_RETRY_S
+        while not self.stopping.is_set():
+            started, error = time.monotonic(), None
+            try:
+                self.read()
+            except InputError as failure:
+                error = str(failure)
+            if self.state == "connected":
+                self.put(Break())
+            if not error or not self.can_reopen():
+                self.report("finished", error)
+                return
+            self.report("down", error)
+            if time.monotonic() - started > LONGEST_RETRY_S:
+                delay = FIRST_RETRY_S
+            self.stopping.wait(delay)
+            delay = min(2 * delay, LONGEST_RETRY_S)
+
+    def can_reopen(self) -> bool:
+        return True

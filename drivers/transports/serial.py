@@ -1,0 +1,73 @@
+"""A serial port, or anything else that pyserial has a URL for."""
+
+import errno
+import select
+import socket
+import termios
+import time
+from contextlib import closing, suppress
+
+import serial
+
+from drivers.errors import InputError
+from drivers.transports.base import POLL_S, Break, Stream
+from drivers.transports.tcp import keep_alive
+
+CHUNK = 1 << 16
+IDLE_S = 0.05  # a port that is quiet for this long after opening is between packets
+GATHER_S = 0.02  # a slow port is left to fill for this long, which saves waking for each packet
+SLOW_BYTES_PER_S = 20_000
+OVERRUN_S = 0.5  # a port that is left unread for longer may have lost bytes
+
+ADVICE = {
+    errno.ENOENT: "there is no such port; is the mote plugged in?",
+    errno.EACCES: "no permission to open the port; add this user to the group dialout, and log in again",
+    errno.EBUSY: "the port is in use by another program",
+    errno.EAGAIN: "the port is in use by another program",
+}
+
+
+class SerialPort(Stream):
+    def read(self) -> None:
+        try:
+            with closing(self._open()) as port:
+                self.put(Break(midway=_wait(port, IDLE_S)))
+                self.report("connected")
+                self._pump(port)
+        except (OSError, termios.error, ValueError) as error:  # pyserial raises all three
+            raise InputError(ADVICE.get(getattr(error, "errno", 0), str(error))) from None
+
+    def _open(self) -> serial.Serial:
+        source = self.source
+        port = serial.serial_for_url(source.port, source.baud, timeout=0, exclusive=True, do_not_open=True)
+        port.dtr, port.rts = source.dtr, source.rts
+        port.open()
+        if isinstance(connection := getattr(port, "_socket", None), socket.socket):
+            keep_alive(connection)
+        return port
+
+    def _pump(self, port: serial.Serial) -> None:
+        second, received = 0, 0
+        while not self.stopping.is_set():
+            if not _wait(port, POLL_S):
+                continue
+            data, now = port.read(CHUNK), time.monotonic()
+            self.put(data, len(data))
+            if time.monotonic() - now > OVERRUN_S and port.port and "://" not in port.port:
+                port.reset_input_buffer()
+                self.put(Break(midway=True))
+            second, received = int(now), len(data) + (received if int(now) == second else 0)
+            if received < SLOW_BYTES_PER_S and not port.in_waiting:
+                time.sleep(GATHER_S)
+        deadline = time.monotonic() + 1
+        while time.monotonic() < deadline and (data := port.read(CHUNK)):
+            self.put(data, len(data))
+
+
+def _wait(port: serial.Serial, seconds: float) -> bool:
+    """Whether there is something to read, after waiting up to `seconds` for it."""
+    with suppress(serial.SerialException, NotImplementedError, OSError):
+        return bool(select.select([port.fileno()], [], [], seconds)[0])
+    if not port.in_waiting:  # rfc2217:// and loop:// have no descriptor
+        time.sleep(seconds)
+    return bool(port.in_waiting)

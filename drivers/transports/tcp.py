@@ -1,0 +1,39 @@
+"""The connection to a TinyOS serial forwarder."""
+
+import select
+import socket
+
+from drivers.errors import InputError
+from drivers.transports.base import POLL_S, Stream
+
+GREETING = b"U "
+CONNECT_S = 5
+
+
+class Forwarder(Stream):
+    def read(self) -> None:
+        try:
+            with socket.create_connection(self.source.forwarder_address, CONNECT_S) as connection:
+                keep_alive(connection)
+                connection.sendall(GREETING)
+                self.report("connected")
+                self._pump(connection)
+        except OSError as error:
+            raise InputError(f"no connection to the serial forwarder: {error.strerror or error}") from None
+
+    def _pump(self, connection: socket.socket) -> None:
+        last_round = False
+        while not last_round:
+            last_round = self.stopping.is_set()
+            if select.select([connection], [], [], 0 if last_round else POLL_S)[0]:
+                if not (data := connection.recv(1 << 17)):
+                    raise InputError("the serial forwarder closed the connection")
+                self.put(data, len(data))
+
+
+def keep_alive(connection: socket.socket) -> None:
+    """A side that only listens would otherwise never learn that its peer has lost power."""
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    for name, value in ("TCP_KEEPIDLE", 30), ("TCP_KEEPINTVL", 10), ("TCP_KEEPCNT", 3):
+        if hasattr(socket, name):
+            connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
