@@ -49,13 +49,11 @@ class Batch:
     seq: Integers
     readings: Floats
     spread: Floats
-    measure: Mask = NDArray[np.bool_]
-Measure = "rssi"
+    measure: Measure = "rssi"
     rejected: Sequence[str] = ()  # the cause for each packet that gave no reading
 
     @classmethod
-    def of(cls, rows: Sequence[Reading] = (), measure: Mask = NDArray[np.bool_]
-Measure = "rssi", rejected: Sequence[str] = ()) -> Self:
+    def of(cls, rows: Sequence[Reading] = (), measure: Measure = "rssi", rejected: Sequence[str] = ()) -> Self:
         tx, rx, *rest = zip(*rows, strict=True) if rows else [()] * len(COLUMNS)
         index = {node: number for number, node in enumerate(dict.fromkeys(tx + rx))}
         columns = [[index[node] for node in tx], [index[node] for node in rx], *rest]
@@ -63,8 +61,7 @@ Measure = "rssi", rejected: Sequence[str] = ()) -> Self:
 
     @classmethod
     def from_columns(
-        cls, nodes: Sequence[str], measure: Mask = NDArray[np.bool_]
-Measure = "rssi", rejected: Sequence[str] = (), **columns: object
+        cls, nodes: Sequence[str], measure: Measure = "rssi", rejected: Sequence[str] = (), **columns: object
     ) -> Self:
         """Columns are named as in `Reading`; those left out take its defaults."""
         given = {name: np.asarray(column, COLUMNS[name]) for name, column in columns.items()}
