@@ -38,6 +38,10 @@ class Sums:
         terms = np.stack([columns["count"], columns["total"], columns["squares"]])
         self._append(nodes, columns["tx"], columns["rx"], columns["channel"], terms)
 
+    def add_sums(self, other: "Sums") -> None:
+        other._reduce()
+        self._append(list(other._numbers), *_split(other._keys[0]), other._terms[0])
+
     def packed(self) -> bytes:
         self._reduce()
         tx, rx, channel = _split(self._keys[0])

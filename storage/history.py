@@ -1,0 +1,101 @@
+"""The last solution, whole, and the maps published before it."""
+
+import math
+import zlib
+from typing import Any
+
+import msgspec
+from sqlalchemy import func, select
+
+from localization.solution import Position, Solution
+from storage.database import Database, get_state, put_state
+from storage.schema import maps
+
+Json = dict[str, Any]
+
+TRAIL_MAPS = 100
+LONGEST_GAP = 3600  # seconds between stored maps while nothing moves
+SMALLEST_STEP = 0.05  # metres
+STEP_OF_RADIUS = 0.25
+
+
+class Latest(msgspec.Struct, frozen=True):
+    """What a restarted service needs to carry on."""
+
+    solution: Solution
+    gone: tuple[Position, ...]  # nodes that have fallen silent, the most recently heard first
+    last_heard: dict[str, float]  # on the store's clock
+    settings: str  # a digest of the anchors and options that the solution was made with
+    site_map: Json
+
+
+class History:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._stored: tuple[float, Json] | None = None
+
+    def save(self, latest: Latest, clock: float) -> None:
+        """The map joins the history only if it tells something new, or after an hour, which spares the disk."""
+        site_map = latest.site_map
+        news = not self._stored or clock - self._stored[0] >= LONGEST_GAP or _differ(self._stored[1], site_map)
+        with self._database.writing() as connection:
+            put_state(connection, "latest", _compressed(latest))
+            if news:
+                time = clock if site_map["time"] is None else site_map["time"]
+                connection.execute(maps.insert().values(clock=clock, time=time, data=_compressed(site_map)))
+        if news:
+            self._stored = clock, site_map
+
+    def latest(self) -> Latest | None:
+        with self._database.reading() as connection:
+            data = get_state(connection, "latest")
+        try:
+            return msgspec.json.decode(zlib.decompress(data), type=Latest) if data else None
+        except (zlib.error, msgspec.DecodeError):
+            return None  # the next solve makes another
+
+    def span(self) -> tuple[float, float] | None:
+        with self._database.reading() as connection:
+            first, last = (connection.scalar(select(end(maps.c.time))) for end in (func.min, func.max))
+        return None if first is None else (first, last)
+
+    def map_at(self, time: float) -> Json | None:
+        with self._database.reading() as connection:
+            data = connection.scalar(
+                select(maps.c.data).where(maps.c.time <= time).order_by(maps.c.time.desc()).limit(1)
+            )
+        return _expanded(data) if data else None
+
+    def trail(self, node: str) -> list[tuple[float, float, float]]:
+        with self._database.reading() as connection:
+            rows = connection.execute(
+                select(maps.c.time, maps.c.data).order_by(maps.c.id.desc()).limit(TRAIL_MAPS)
+            ).all()
+        return [
+            (time, position["x"], position["y"])
+            for time, data in reversed(rows)
+            for position in _expanded(data)["positions"]
+            if position["node"] == node
+            and position["x"] is not None
+            and position["status"] not in ("silent", "relative")
+        ]
+
+
+def _compressed(value: object) -> bytes:
+    return zlib.compress(msgspec.json.encode(value, enc_hook=lambda number: number.tolist()))  # NumPy's scalars
+
+
+def _expanded(data: bytes) -> Json:
+    return msgspec.json.decode(zlib.decompress(data), type=Json)
+
+
+def _differ(stored: Json, site_map: Json) -> bool:
+    before, after = stored["positions"], site_map["positions"]
+    return len(before) != len(after) or any(map(_changed, before, after))
+
+
+def _changed(old: Json, new: Json) -> bool:
+    if (old["node"], old["status"], old["x"] is None) != (new["node"], new["status"], new["x"] is None):
+        return True
+    step = math.dist(*([position[axis] or 0 for axis in "xyz"] for position in (old, new)))
+    return step > max(SMALLEST_STEP, STEP_OF_RADIUS * (new["radius95"] or 0))

@@ -1,0 +1,44 @@
+"""Who has been heard lately. It bounds the number of nodes, so that ever-new ids cannot crowd out real ones."""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+
+from drivers.readings import Batch
+
+MOST_NODES = 5000
+MOST_STRANGERS = 2500  # with this many nodes, a new id gets in only when it is heard a second time
+GENERATION = 20_000  # of refused ids remembered
+
+
+class Roster:
+    def __init__(self, last_heard: Mapping[str, float]) -> None:
+        self.last_heard = dict(last_heard)
+        self.anchors: Collection[str] = ()
+        self._refused: set[str] = set()
+        self._refused_before: set[str] = set()
+
+    def admit(self, batch: Batch, time: float) -> Batch:
+        """The batch without the readings of ids that there is no room for. A node that is in keeps its place."""
+        heard = self.last_heard
+        refused = []
+        for number, node in enumerate(batch.nodes):
+            if node in heard or self._has_room(node):
+                heard[node] = max(time, heard.get(node, time))
+            else:
+                refused.append(number)
+        if not refused:
+            return batch
+        return batch.select(~(np.isin(batch.tx, refused) | np.isin(batch.rx, refused))).renamed(batch.nodes)
+
+    def forget(self, before: float) -> None:
+        self.last_heard = {node: time for node, time in self.last_heard.items() if time >= before}
+
+    def _has_room(self, node: str) -> bool:
+        again = node in self._refused or node in self._refused_before
+        if len(self.last_heard) < (MOST_NODES if again else MOST_STRANGERS) or node in self.anchors:
+            return True
+        if len(self._refused) >= GENERATION:
+            self._refused, self._refused_before = set(), self._refused
+        self._refused.add(node)
+        return False

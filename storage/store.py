@@ -1,0 +1,122 @@
+"""The one writer of readings.
+
+A commit appends a compact row to the journal, and the same readings are added to sums in memory. At the end of each
+time bucket those sums are written as one row, together with how far the journal has been folded into them. So a commit
+touches a page or two whatever the number of links, and a restart has at most one bucket's journal to read again.
+"""
+
+import math
+import secrets
+from collections.abc import Mapping, Sequence
+from math import inf
+
+from sqlalchemy import Connection
+
+from drivers.readings import Measure
+from storage import journal, schema
+from storage.archive import Archive, Window, last_time, packed_between
+from storage.database import Database, get_state, put_state
+from storage.journal import Entry
+from storage.sums import Sums
+
+LONGEST_BUCKET = 60.0
+BUCKETS_PER_WINDOW = 10
+MOST_UNFOLDED = 1_000_000  # readings
+MOST_OPEN = 8  # buckets, of which late readings open more than one
+
+INSERT_ENTRY = schema.journal.insert()
+
+
+def bucket_seconds(window: float) -> float:
+    return min(LONGEST_BUCKET, window / BUCKETS_PER_WINDOW)
+
+
+class Store(Archive):
+    """`append` and `window` must not be called at the same time."""
+
+    def __init__(self, database: Database, window: float) -> None:
+        super().__init__(database)
+        self.span = bucket_seconds(window)
+        self.forwarded: float = inf  # an edge keeps the journal from this row on
+        self._open: dict[tuple[float, float, Measure], Sums] = {}
+        self._unfolded = 0
+        self._fold_at = -inf
+        self._attempted: int | None = None  # the first row of a commit whose outcome is not known
+        with database.writing() as connection:
+            self.identity: str = get_state(connection, "identity") or _christen(connection)
+        with database.reading() as connection:
+            self.last_time = last_time(connection)
+            self._load(connection)
+
+    def append(self, entries: Sequence[Entry], now: float, notes: Mapping[str, object] | None = None) -> None:
+        """Commits the entries and the state in `notes`, all or nothing. After a failure, repeat the call."""
+        if self._attempted is not None and self._went_through(self._attempted):
+            return
+        # Ids follow the clock, so that an edge restored from a backup does not use old ones again.
+        first = self._attempted = max(self.last_id + 1, int(now * 1000))
+        rows = [journal.row(number, entry) for number, entry in enumerate(entries, first)]
+        fold = now >= self._fold_at or self._unfolded >= MOST_UNFOLDED or len(self._open) >= MOST_OPEN
+        with self.database.writing() as connection:
+            if fold:
+                self._fold(connection, now)
+            if rows:
+                connection.execute(INSERT_ENTRY, rows)
+            for key, value in (notes or {}).items():
+                put_state(connection, key, value)
+        self._attempted = None
+        if fold:
+            self._open, self._unfolded, self._fold_at = {}, 0, self._bucket(now)[1]
+        for number, entry in enumerate(entries, first):
+            self._add(number, entry)
+
+    def window(self, now: float, seconds: float) -> Window:
+        """The buckets that reach into the last so many seconds."""
+        since = now - seconds
+        with self.database.reading() as connection:
+            if self._attempted is not None:
+                self._load(connection)
+            window = Window([(measure, data) for measure, data in connection.execute(packed_between(since, now))])
+        for (start, finish, measure), sums in self._open.items():
+            if finish > since and start <= now:
+                window.tallies[measure].add_sums(sums)
+        return window
+
+    def _bucket(self, time: float) -> tuple[float, float]:
+        number = math.floor(time / self.span)
+        return number * self.span, (number + 1) * self.span
+
+    def _add(self, number: int, entry: Entry) -> None:
+        key = (*self._bucket(entry.time), entry.batch.measure)
+        if key not in self._open:
+            self._open[key] = Sums(entry.batch.measure)
+        self._open[key].add(entry.batch)
+        self._unfolded += len(entry.batch)
+        self.last_id: int = number
+
+    def _load(self, connection: Connection) -> None:
+        self._open, self._unfolded = {}, 0
+        self.last_id = get_state(connection, "folded", 0)
+        for packed in journal.after(connection, self.last_id):
+            self._add(packed.id, packed.entry())
+
+    def _went_through(self, first: int) -> bool:
+        """A connection can break after the server has committed."""
+        with self.database.writing() as connection:
+            self._load(connection)
+        if self.last_id >= first:
+            self._attempted = None
+        return self._attempted is None
+
+    def _fold(self, connection: Connection, now: float) -> None:
+        for (start, finish, measure), sums in self._open.items():
+            bucket = {"start": start, "finish": finish, "measure": measure, "nodes": sums.node_count}
+            connection.execute(schema.buckets.insert(), bucket | {"data": sums.packed()})
+        put_state(connection, "folded", self.last_id)
+        put_state(connection, "folded_at", now)
+        journal.trim(connection, int(min(self.last_id, self.forwarded)))
+
+
+def _christen(connection: Connection) -> str:
+    identity = secrets.token_hex(4)
+    put_state(connection, "identity", identity)
+    return identity
