@@ -17,6 +17,9 @@ class Network:
     anchors: Indices  # (m,) may be empty
     known: Floats  # (m, dimensions)
     metric: bool = False
+    readings: Floats | float = 1.0  # (n, n) symmetric: how many readings each level is the mean of
+    transmits: Mask | bool = True  # (n,) whether anyone has heard the node
+    listens: Mask | bool = True  # (n,) whether the node has reported hearing anyone
 
     def __len__(self) -> int:
         return len(self.level)
