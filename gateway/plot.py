@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PatchCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
+from matplotlib.transforms import Bbox
 
 from drivers.errors import InputError
 from gateway.report import Json, in_frame, plain
@@ -50,15 +51,14 @@ def draw(axes: Axes, site_map: Json, truth: Anchors | None) -> None:
         _errors(axes, [row for row in positions if row["status"] != "anchor" and row["node"] in truth], truth, shrink)
     else:
         _radii(axes, [row for row in positions if row["radius95"]])
-    for row in positions if len(positions) <= MOST_LABELS else ():
-        place = row["x"], row["y"]
-        axes.annotate(plain(row["node"]), place, (3, 2.5), textcoords="offset points", size=5.5, parse_math=False)
     unit = "relative" if relative else "m"
     axes.set(xlabel=f"x ({unit})", ylabel=f"y ({unit})", aspect="equal", axisbelow=True)
     axes.margins(0.07)
     axes.grid(color="#e8e8e8", linewidth=0.5)
     if positions:
         axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False, handletextpad=0.4)
+    if len(positions) <= MOST_LABELS:
+        _labels(axes, positions)
 
 
 def _drawable(positions: list[Json]) -> tuple[list[Json], bool]:
@@ -67,6 +67,23 @@ def _drawable(positions: list[Json]) -> tuple[list[Json], bool]:
     if relative and not any(row["status"] in ("ok", "ambiguous") for row in positions):
         return relative, True
     return [row for row in positions if in_frame(row)], False
+
+
+def _labels(axes: Axes, positions: list[Json]) -> None:
+    """Each name takes the first corner of its marker that no other name has."""
+    axes.autoscale_view()
+    axes.apply_aspect()
+    taken: list[Bbox] = []
+    for row in positions:
+        place = row["x"], row["y"]
+        label = axes.annotate(plain(row["node"]), place, (0, 0), textcoords="offset points", size=5.5, parse_math=False)
+        for right, up in (1, 1), (1, -1), (-1, 1), (-1, -1):
+            label.set(
+                position=(2.5 * right, 2 * up), ha="left" if right > 0 else "right", va="bottom" if up > 0 else "top"
+            )
+            if not label.get_window_extent().count_overlaps(taken):
+                break
+        taken.append(label.get_window_extent())
 
 
 def _errors(axes: Axes, positions: list[Json], truth: Anchors, shrink: float) -> None:

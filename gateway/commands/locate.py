@@ -1,0 +1,95 @@
+"""`motemap locate`: one solve, from files."""
+
+import json
+import math
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+from drivers.formats import FORMATS
+from drivers.settings import parse_options
+from drivers.tables import read_aliases, read_heights, write_table
+
+from drivers.errors import InputError
+from gateway import locating, report, table
+from gateway.places import Surveyed, read_anchors, read_truth
+from localization.links import Bounds
+from localization.methods import METHODS
+
+PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+TABLE = click.Path(exists=True, dir_okay=False)
+
+
+def _bounds(_context: click.Context, _option: click.Parameter, text: str | None) -> Bounds | None:
+    if text is None:
+        return None
+    try:
+        x0, y0, x1, y1 = map(float, text.split(","))
+    except ValueError:
+        raise click.BadParameter("give four numbers, such as 0,0,30,12.5") from None
+    if not (0 < x1 - x0 < math.inf and 0 < y1 - y0 < math.inf):
+        raise click.BadParameter("X0,Y0 is the lower left corner and X1,Y1 the upper right, so X0 < X1 and Y0 < Y1")
+    return x0, y0, x1, y1
+
+
+def _plot_path(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in PLOT_SUFFIXES:
+        raise click.BadParameter(f"the name must end in one of {', '.join(PLOT_SUFFIXES)}")
+    if path and not path.parent.is_dir():
+        raise click.BadParameter(f"there is no folder {path.parent}")
+    return path
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, allow_dash=True))
+@click.option("--anchors", type=TABLE, metavar="CSV", help="Surveyed nodes: node,x,y or node,latitude,longitude.")
+@click.option("--input-format", type=click.Choice(list(FORMATS)), help="Default: recognized from the first lines.")
+@click.option("--option", "options", multiple=True, metavar="KEY=VALUE", help="An option of the input format.")
+@click.option("--aliases", type=TABLE, metavar="CSV", help="Other names of nodes: node,alias.")
+@click.option("--method", type=click.Choice(["auto", *METHODS]), default="auto", show_default=True)
+@click.option("--refine/--no-refine", default=True, help="Follow a named method with the refinement (the default).")
+@click.option("--bounds", callback=_bounds, metavar="X0,Y0,X1,Y1", help="The rectangle that holds the site, in metres.")
+@click.option("--heights", type=TABLE, metavar="CSV", help="Known heights of nodes: node,z.")
+@click.option("--dimensions", type=click.IntRange(2, 3), help="Default: 3 if the anchors' heights differ, else 2.")
+@click.option("--truth", type=TABLE, metavar="CSV", help="True positions, to report the error. Never used to solve.")
+@click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), callback=_plot_path, help="PNG, SVG or PDF.")
+@click.option("--format", "output", type=click.Choice(["table", "csv", "json", "geojson"]), default="table")
+def command(
+    files: tuple[str, ...],
+    anchors: str | None,
+    input_format: str | None,
+    options: tuple[str, ...],
+    aliases: str | None,
+    heights: str | None,
+    truth: str | None,
+    plot: Path | None,
+    output: str,
+    **settings: Any,
+) -> None:
+    """Work out positions from FILES of readings, once. A file named - is standard input."""
+    names = read_aliases(aliases) if aliases else {}
+    surveyed = read_anchors(anchors, names) if anchors else Surveyed({})
+    if output == "geojson" and not surveyed.frame:
+        raise InputError(report.NEEDS_DEGREES)
+    true = read_truth(truth, names, surveyed.frame) if truth else None
+    known_heights = read_heights(heights, aliases=names) if heights else None
+    links = locating.read_links(files, input_format, parse_options(options), names)
+    site_map = locating.locate(links, surveyed, true, heights=known_heights, **settings)
+    _print(site_map, output)
+    if plot:
+        from gateway.plot import save
+
+        save(site_map, true, plot)
+
+
+def _print(site_map: report.Json, output: str) -> None:
+    if output == "table":
+        click.echo(table.positions_table(site_map))
+    elif output == "csv":
+        write_table(sys.stdout, table.columns(site_map), [list(row.values()) for row in site_map["positions"]])
+    else:
+        click.echo(json.dumps(report.geojson(site_map) if output == "geojson" else site_map, indent=2))
+    sys.stdout.flush()
+    for sentence in report.remarks(site_map):
+        click.echo(sentence, err=True)

@@ -1,0 +1,149 @@
+"""`motemap simulate`: a made-up site, written to files or played to a serial port or a broker."""
+
+import io
+import json
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
+
+import click
+from drivers.settings import Mqtt
+from drivers.tables import write_table
+
+from drivers.errors import InputError
+from gateway.visitor import PATIENCE_SECONDS, broker_options, chosen_broker, visit
+from localization.layouts import LAYOUTS
+from localization.links import Anchors
+from localization.simulator import Packet, Radio, Site, simulate
+
+TRACE_ROUNDS = 10
+TRACE_START = 1_767_225_600  # the start of 2026, fixed so that the same options give the same trace
+METRES = click.FloatRange(0.1, 100_000)
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("folder", default="simulated", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--nodes", type=click.IntRange(2, 5000), default=40)
+@click.option("--anchors", type=click.IntRange(0), default=6, help="How many of the nodes are surveyed.")
+@click.option("--layout", type=click.Choice(LAYOUTS), default="random", help="A layout in -c has the shape of a C.")
+@click.option("--dimensions", type=click.IntRange(2, 3), default=2)
+@click.option("--side", type=METRES, help="Of the site, in metres. Default: what gives a node about 30 neighbours.")
+@click.option("--reach", type=METRES, default=20.0, help="Of the radio, in metres.")
+@click.option("--shadowing", type=click.FloatRange(0, 20), default=Radio.shadowing_db, help="In dB.")
+@click.option("--rounds", type=click.IntRange(1), help=f"Default: {TRACE_ROUNDS} for a trace, and no end for a feed.")
+@click.option("--period", type=click.FloatRange(0.001, 86_400), default=1.0, help="Seconds a round.")
+@click.option("--seed", type=click.IntRange(0), default=0)
+@click.option("--serial", "port", metavar="PORT", help="Feed this port, or pyserial URL, in the `lines` format.")
+@click.option("--baud", type=click.IntRange(1), default=115_200)
+@broker_options
+@click.option("--force", is_flag=True, help="Overwrite files in FOLDER.")
+def command(
+    folder: Path,
+    nodes: int,
+    anchors: int,
+    layout: str,
+    dimensions: int,
+    side: float | None,
+    reach: float,
+    shadowing: float,
+    rounds: int | None,
+    period: float,
+    seed: int,
+    port: str | None,
+    baud: int,
+    config: str | None,
+    url: str | None,
+    prefix: str | None,
+    force: bool,
+) -> None:
+    """Write anchors.csv, truth.csv and trace.csv to FOLDER (default: simulated).
+
+    In a round, each node broadcasts once. With --serial, --mqtt or --config, the readings go there as they happen,
+    and no trace is written.
+    """
+    mqtt = chosen_broker(config, url, prefix) if config or url else None
+    if port and mqtt:
+        raise click.UsageError("feed a serial port or a broker, not both")
+    radio = Radio(reach, fading_edge=True, shadowing_db=shadowing)
+    try:
+        site = simulate(
+            layout,
+            nodes,
+            anchors=anchors,
+            dimensions=dimensions,
+            side=side,
+            radio=radio,
+            spread_anchors=True,
+            seed=seed,
+        )
+    except ValueError as error:
+        raise InputError(str(error)) from error
+    if not len(site.links().tx):
+        raise InputError("no node is within reach of another: raise --reach or lower --side")
+    trace = None if port or mqtt else site.packets(rounds or TRACE_ROUNDS, start=TRACE_START, period=period, seed=seed)
+    try:
+        _write(site, trace, folder, force)
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}") from error
+    broadcasts = _in_real_time(site.packets(rounds, period=period, seed=seed))
+    with suppress(KeyboardInterrupt):
+        if port:
+            _feed_serial(broadcasts, port, baud)
+        elif mqtt:
+            _feed_broker(broadcasts, mqtt)
+
+
+def _write(site: Site, trace: Iterator[Packet] | None, folder: Path, force: bool) -> None:
+    """A real survey may be lying there, so nothing is overwritten by other content unless that was asked for."""
+    texts = {folder / "anchors.csv": _positions(site.anchors), folder / "truth.csv": _positions(site.truth)}
+    paths = [*texts, *([folder / "trace.csv"] if trace else [])]
+    for path in paths:
+        if path.exists() and not force and path.read_bytes() != texts.get(path):
+            raise InputError(f"{path} exists: choose another folder, or overwrite it with --force")
+    folder.mkdir(parents=True, exist_ok=True)
+    for path, text in texts.items():
+        path.write_bytes(text)
+    if trace:
+        with paths[-1].open("w", newline="") as file:
+            write_table(file, Packet._fields, ((round(at, 3), tx, rx, int(dbm), seq) for at, tx, rx, dbm, seq in trace))
+    click.echo(f"Wrote {', '.join(map(str, paths))}.", err=True)
+
+
+def _positions(points: Anchors) -> bytes:
+    text = io.StringIO()
+    rows = [[node, *(round(value, 3) for value in point)] for node, point in sorted(points.items())]
+    write_table(text, ["node", "x", "y", "z"][: len(rows[0]) if rows else 3], rows)
+    return text.getvalue().encode()
+
+
+def _in_real_time(packets: Iterator[Packet]) -> Iterator[list[Packet]]:
+    """What all the listeners heard of each broadcast, when it is due."""
+    start = time.monotonic()
+    for due, heard in groupby(packets, key=lambda packet: packet.time):
+        time.sleep(max(0, start + due - time.monotonic()))
+        yield list(heard)
+
+
+def _feed_serial(broadcasts: Iterator[list[Packet]], url: str, baud: int) -> None:
+    from serial import serial_for_url
+
+    try:
+        with serial_for_url(url, baud) as port:
+            port.write(b"\n")  # a reader cannot trust what comes before the first line end
+            for heard in broadcasts:
+                port.write("".join(f"{packet.tx},{packet.rx},{packet.rssi:.0f}\n" for packet in heard).encode())
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot write to {url}: {error}") from error
+
+
+def _feed_broker(broadcasts: Iterator[list[Packet]], mqtt: Mqtt) -> None:
+    with visit(mqtt) as client:
+        for heard in broadcasts:
+            payload = json.dumps([{"tx": packet.tx, "rx": packet.rx, "rssi": packet.rssi} for packet in heard])
+            receipt = client.publish(f"{mqtt.prefix}/rssi/simulated", payload, qos=1)
+            with suppress(RuntimeError):
+                receipt.wait_for_publish(PATIENCE_SECONDS)
+            if receipt.rc or not receipt.is_published():
+                raise InputError("lost the broker at {}:{}".format(*mqtt.address))

@@ -1,0 +1,109 @@
+"""`motemap watch`: the positions that a service publishes, as they come."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from queue import Empty, SimpleQueue
+
+import click
+import msgspec
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from drivers.errors import InputError
+from gateway import table
+from gateway.report import Json, plain, remarks
+from gateway.visitor import PATIENCE_SECONDS, broker_options, chosen_broker, visit
+from localization.solution import Position
+
+STATES = {b"online": "The service is online.", b"offline": "The service is offline."}
+STYLES = {"ok": "", "anchor": "cyan", "silent": "dim", "suspect": "red"}
+
+
+@dataclass
+class Map:
+    """What `watch` needs of `motemap/map`."""
+
+    time: float
+    method: str
+    positions: list[Position]
+    advice: list[str]
+
+
+@click.command()
+@click.argument("nodes", nargs=-1)
+@broker_options
+@click.option("--once", is_flag=True, help="Print the current positions and exit.")
+def command(nodes: tuple[str, ...], config: str | None, url: str | None, prefix: str | None, once: bool) -> None:
+    """Show the positions of all nodes, or of NODES: a live table on a terminal, and plain lines in a pipe."""
+    mqtt = chosen_broker(config, url, prefix)
+    messages: SimpleQueue[tuple[str, bytes]] = SimpleQueue()
+    topics = f"{mqtt.prefix}/status", f"{mqtt.prefix}/map"
+    with suppress(KeyboardInterrupt), visit(mqtt, topics, lambda *message: messages.put(message)):
+        news = _news(messages, topics[1], nodes, PATIENCE_SECONDS if once else None)
+        if sys.stdout.isatty() and not once:
+            _show_live(news, f"Listening to {topics[1]}.")
+        else:
+            _print_lines(news, once)
+
+
+def _news(
+    messages: SimpleQueue[tuple[str, bytes]], map_topic: str, nodes: tuple[str, ...], patience: float | None
+) -> Iterator[Json | str]:
+    """Maps, and sentences on the state of the service."""
+    while True:
+        try:
+            topic, payload = messages.get(timeout=patience)
+        except Empty:
+            raise InputError(f"no map on {map_topic}: has the service solved yet, and is the prefix right?") from None
+        if topic == map_topic:
+            yield _decoded(payload, nodes)
+        else:
+            yield STATES.get(payload, "The service's state is unknown.") if topic else "Lost the broker; trying again."
+
+
+def _decoded(payload: bytes, nodes: tuple[str, ...]) -> Json | str:
+    try:
+        site_map: Json = msgspec.to_builtins(msgspec.json.decode(payload, type=Map))
+        time = datetime.fromtimestamp(site_map["time"], UTC).astimezone().isoformat(timespec="seconds")
+    except (ValueError, OverflowError, OSError) as error:
+        return plain(f"Ignored a message that is not a map: {error}")
+    return site_map | {"time": time, "positions": [p for p in site_map["positions"] if not nodes or p["node"] in nodes]}
+
+
+def _print_lines(news: Iterator[Json | str], once: bool) -> None:
+    click.echo("\t".join(["time", *table.COLUMNS]))
+    for item in news:
+        if isinstance(item, str):
+            click.echo(item, err=True)
+            continue
+        for position in table.in_order(item["positions"]):
+            click.echo("\t".join([item["time"], *table.cells(position, table.COLUMNS)]))
+        if once:
+            return
+
+
+def _show_live(news: Iterator[Json | str], state: str) -> None:
+    console, site_map = Console(), None
+    with Live(_screen(state, None, 0), console=console, auto_refresh=False) as live:
+        for item in news:
+            state, site_map = (item, site_map) if isinstance(item, str) else (state, item)
+            live.update(_screen(state, site_map, console.height), refresh=True)
+
+
+def _screen(state: str, site_map: Json | None, height: int) -> Text:
+    """Built from `Text`, which rich never reads as markup."""
+    if site_map is None:
+        return Text(f"{state} No map yet.")
+    heading, *rows = table.positions_table(site_map).split("\n")
+    statuses = [position["status"] for position in table.in_order(site_map["positions"])]
+    advice = remarks(site_map)
+    room = max(height - len(advice) - 5, 1)
+    lines = [Text(plain(f"{state} Solved at {site_map['time']} by {site_map['method']}.")), Text(heading, "bold")]
+    lines += [Text(row, STYLES.get(status, "yellow")) for row, status in zip(rows[:room], statuses, strict=False)]
+    if len(rows) > room:
+        lines.append(Text(f"and {len(rows) - room} more; name the nodes to watch, or pipe the output", "dim"))
+    return Text("\n").join([*lines, *map(Text, advice)])

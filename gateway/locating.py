@@ -1,0 +1,31 @@
+"""One solve from files: what `motemap locate` and the Python API share."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from drivers.errors import InputError
+from drivers.traces import read_traces
+from gateway.places import Surveyed
+from gateway.progress import progress
+from gateway.report import Json, describe, scored
+from localization.links import Anchors, Links
+from localization.solve import solve
+from storage.average import average
+
+
+def read_links(
+    paths: Sequence[str | Path], input_format: str | None, options: Mapping[str, Any], aliases: Mapping[str, str]
+) -> Links:
+    size = sum(map(os.path.getsize, paths)) if all(map(os.path.isfile, paths)) else None
+    with progress("Reading", size) as advance:
+        return average(read_traces(paths, input_format, options, aliases, advance))
+
+
+def locate(links: Links, anchors: Surveyed, truth: Anchors | None, **settings: Any) -> Json:
+    """The map, scored if the truth is known. The solve never sees the truth."""
+    if not len(links.tx):
+        raise InputError("the input holds no readings")
+    site_map = describe(solve(links, anchors.points, **settings), frame=anchors.frame)
+    return site_map if truth is None else scored(site_map, truth)

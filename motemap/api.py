@@ -1,0 +1,94 @@
+"""One solve, from files or from data in memory."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from drivers.errors import InputError
+from localization.links import Bounds
+from motemap.inputs import cell, nodes_table, readings_table
+from motemap.result import Result
+
+POINT = ("node", "x", "y", "z")
+
+
+def locate(
+    readings: Any,
+    anchors: Any = None,
+    *,
+    method: str = "auto",
+    refine: bool = True,
+    bounds: Bounds | None = None,
+    heights: Any = None,
+    dimensions: int | None = None,
+    truth: Any = None,
+    aliases: Any = None,
+    nodes: Sequence[Any] | None = None,
+    measure: str = "rssi",
+    input_format: str | None = None,
+    options: Mapping[str, Any] | None = None,
+) -> Result:
+    """Work out where every node is.
+
+    readings: a path or a list of paths; a DataFrame or a dict with the columns tx, rx and rssi; rows, as dicts or
+        as (tx, rx, rssi); or a matrix with a row per sender, in which NaN or 0 is a pair that was not heard.
+    anchors, truth: a path, a DataFrame, or {node: (x, y)} in metres. The truth is only used to report the error.
+    heights: a path, a DataFrame, or {node: z}.
+    aliases: a path, a DataFrame, or {alias: node}.
+    nodes: the ids of a matrix's rows and columns; by default 0, 1, 2 and so on.
+    measure: what a matrix or unnamed rows hold: "rssi" (dBm), "range" (metres) or "connectivity".
+
+    The other arguments are the options of `motemap locate`. Raises InputError or SolveError, both ValueErrors.
+    """
+    from threadpoolctl import threadpool_limits
+
+    from drivers.tables import read_aliases, read_heights
+    from drivers.traces import read_columns
+    from gateway import locating, places
+    from storage.average import average
+
+    if isinstance(aliases, Mapping):
+        aliases = [(node, alias) for alias, node in aliases.items()]
+    names = _read(read_aliases, aliases, "aliases", ("node", "alias")) or {}
+    surveyed = _read(lambda path: places.read_anchors(path, names), anchors, "anchors", POINT) or places.Surveyed({})
+    true = _read(lambda path: places.read_truth(path, names, surveyed.frame), truth, "truth", POINT)
+    known_heights = _read(lambda path: read_heights(path, aliases=names), heights, "heights", ("node", "z"))
+    if paths := _paths(readings):
+        links = locating.read_links(paths, input_format, options or {}, names)
+    else:
+        links = average([read_columns(readings_table(readings, nodes, measure), names)])
+    settings = {
+        "method": method,
+        "refine": refine,
+        "bounds": bounds,
+        "heights": known_heights,
+        "dimensions": dimensions,
+    }
+    with threadpool_limits(1):
+        return Result(locating.locate(links, surveyed, true, **settings), true)
+
+
+def _paths(data: Any) -> list[str]:
+    items = data if isinstance(data, list | tuple) else [data]
+    return [os.fspath(item) for item in items] if all(isinstance(item, str | os.PathLike) for item in items) else []
+
+
+def _read(reader: Callable[[str], Any], data: Any, name: str, header: Sequence[str]) -> Any:
+    """A small table in memory goes through a file, and so is checked and understood just as a file is."""
+    from drivers.tables import write_table
+
+    if isinstance(data, str | os.PathLike):
+        return reader(os.fspath(data))
+    if data is None:
+        return None
+    columns = nodes_table(data, header, name)
+    with TemporaryDirectory() as folder:
+        path = Path(folder, name)
+        with path.open("w", encoding="utf-8", newline="") as file:
+            write_table(file, list(columns), (map(cell, row) for row in zip(*columns.values(), strict=True)))
+        try:
+            return reader(str(path))
+        except InputError as error:
+            raise InputError(str(error).replace(str(path), name)) from None

@@ -1,0 +1,115 @@
+"""What people have in a notebook, as named columns. pandas is recognized by its methods, and never imported."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from drivers.errors import InputError
+from localization.links import Floats
+
+Columns = dict[str, list[Any]]
+HEADERS = {"rssi": ("tx", "rx", "rssi"), "range": ("tx", "rx", "range"), "connectivity": ("tx", "rx")}
+
+
+def readings_table(data: Any, nodes: Sequence[Any] | None, measure: str) -> Columns:
+    if measure not in HEADERS:
+        raise InputError(f"measure must be one of {', '.join(HEADERS)}, not {measure!r}")
+    if _is_frame(data) and list(data.columns) == list(range(len(HEADERS[measure]))):
+        data = data.to_numpy()  # read without a header, it may hold rows as well as a matrix
+    if _is_frame(data) and _is_labelled_matrix(data):
+        return _matrix(data.to_numpy(float, na_value=np.nan), data.index, data.columns, HEADERS[measure])
+    if _is_frame(data) or isinstance(data, Mapping):
+        return _named(data)
+    data = _listed(data, "readings")
+    if nodes is not None or _is_matrix(data):
+        names = range(len(data)) if nodes is None else nodes
+        return _matrix(data, names, names, HEADERS[measure])
+    return _rows(data, HEADERS[measure], "readings")
+
+
+def nodes_table(data: Any, header: Sequence[str], name: str) -> Columns:
+    """From `{node: value}`, `{node: (x, y)}`, `{node: {"x": ...}}`, a DataFrame, or rows that start with the node."""
+    if _is_frame(data) or (isinstance(data, Mapping) and "node" in data):
+        return _named(data)
+    if hasattr(data, "items"):
+        data = [_node_row(node, value) for node, value in data.items()]
+    return _rows(_listed(data, name), header, name)
+
+
+def node_id(value: Any) -> str:
+    return str(cell(value))
+
+
+def cell(value: Any) -> Any:
+    """A whole number loses its `.0`, which numpy and pandas give to ids that share a table with floats."""
+    value = value.item() if isinstance(value, np.generic) else value
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _is_frame(data: Any) -> bool:
+    return hasattr(data, "reset_index") and hasattr(data, "columns")
+
+
+def _listed(data: Any, name: str) -> Any:
+    if not isinstance(data, Iterable):
+        raise InputError(f"{name} must be a path, a table or rows, not {type(data).__name__}")
+    return data if isinstance(data, np.ndarray) else list(data)
+
+
+def _is_labelled_matrix(frame: Any) -> bool:
+    labels = {*map(node_id, frame.columns)}
+    return not {"tx", "rx"} <= labels and not labels.isdisjoint(map(node_id, frame.index))
+
+
+def _is_matrix(data: Any) -> bool:
+    """Three rows of (tx, rx, rssi) are square too, but only a matrix has nothing on its diagonal."""
+    size = len(data)
+    if size < 2 or not all(_is_row(row) and len(row) == size and not hasattr(row, "_asdict") for row in data):
+        return False
+    return size > 3 or all(value in (0, None, -np.inf) or value != value for value in (data[i][i] for i in range(size)))
+
+
+def _is_row(row: Any) -> bool:
+    return isinstance(row, list | tuple | np.ndarray)
+
+
+def _matrix(data: Any, senders: Iterable[Any], receivers: Iterable[Any], header: Sequence[str]) -> Columns:
+    tx, rx = (np.array([*map(node_id, labels)], object) for labels in (senders, receivers))
+    try:
+        values: Floats = np.ma.asarray(data, float).filled(np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"readings: a matrix must hold numbers only ({error})") from error
+    if values.shape != (len(tx), len(rx)) or values.shape != (len(set(tx)), len(set(rx))):
+        raise InputError(f"readings: a matrix of shape {values.shape} needs a different id for each row and column")
+    row, column = np.nonzero(np.isfinite(values) & (values != 0))
+    entries = tx[row], rx[column], values[row, column]
+    return {name: cells[entries[0] != entries[1]].tolist() for name, cells in zip(header, entries, strict=False)}
+
+
+def _named(data: Any) -> Columns:
+    """A DataFrame or a mapping of columns."""
+    if _is_frame(data):
+        data = data.reset_index(drop=not any(data.index.names) or any(name in data for name in data.index.names))
+        return {str(name): column.to_numpy(object, na_value=None).tolist() for name, column in data.items()}
+    columns = {str(name): list(_listed(column, f"column {name}")) for name, column in data.items()}
+    if len({len(column) for column in columns.values()}) > 1:
+        raise InputError("the columns of a table must be of one length")
+    return columns
+
+
+def _node_row(node: Any, value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {**value, "node": node}
+    return (node, *value) if _is_row(value) else (node, value)
+
+
+def _rows(rows: Any, header: Sequence[str], name: str) -> Columns:
+    """Mappings and named tuples bring their own column names. Other rows may leave out a fourth cell, the height."""
+    rows = [row._asdict() if hasattr(row, "_asdict") else row for row in rows]
+    if rows and all(isinstance(row, Mapping) for row in rows):
+        return {str(key): [row.get(key) for row in rows] for key in dict.fromkeys(key for row in rows for key in row)}
+    for number, row in enumerate(rows, 1):
+        if not _is_row(row) or not len(header[:3]) <= len(row) <= len(header):
+            raise InputError(f"{name}: row {number} is {row!r}, but should be ({', '.join(header)})")
+    return {key: [row[at] if at < len(row) else None for row in rows] for at, key in enumerate(header)}

@@ -1,0 +1,74 @@
+"""What `motemap.locate` returns."""
+
+from collections.abc import Iterator, Mapping
+from html import escape
+from pathlib import Path
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+from gateway import report, table
+from localization.links import Anchors
+from motemap.inputs import node_id
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Result(Mapping[str, SimpleNamespace]):
+    """Node id to its position, which has `node`, `x`, `y`, `z`, `radius95` and `status`. What is unknown is None."""
+
+    def __init__(self, site_map: report.Json, truth: Anchors | None) -> None:
+        self._map = site_map
+        self._truth = truth
+        self._positions = {row["node"]: SimpleNamespace(**row) for row in table.in_order(site_map["positions"])}
+        self.method: str = site_map["method"]
+        self.advice: list[str] = site_map["advice"]
+        self.survey = SimpleNamespace(**site_map["survey"])
+        self.channel = SimpleNamespace(**site_map["channel"]) if site_map["channel"] else None
+        self.accuracy = SimpleNamespace(**site_map["accuracy"]) if truth is not None else None
+
+    def __getitem__(self, node: str | int) -> SimpleNamespace:
+        return self._positions[node_id(node)]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._positions)
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def __repr__(self) -> str:
+        return "\n".join([table.positions_table(self._map), *report.remarks(self._map)])
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(repr(self))}</pre>"
+
+    def to_dict(self) -> report.Json:
+        """What `motemap locate --format json` prints."""
+        return self._map
+
+    def to_geojson(self) -> report.Json:
+        return report.geojson(self._map)
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame indexed by node, with NaN for what is unknown. It needs pandas to be installed."""
+        import pandas
+
+        frame = pandas.DataFrame([vars(position) for position in self.values()]).set_index("node")
+        return frame.astype(dict.fromkeys(frame.columns.drop("status"), float))
+
+    def plot(self, axes: "Axes | None" = None) -> "Axes":
+        """Draws the map on matplotlib axes, by default those of a new figure."""
+        from gateway.plot import draw
+
+        if axes is None:
+            from matplotlib import pyplot
+
+            axes = pyplot.figure().add_subplot()
+        draw(axes, self._map, self._truth)
+        return axes
+
+    def save_plot(self, path: str | Path) -> None:
+        """Writes the figure of `motemap locate --plot`."""
+        from gateway.plot import save
+
+        save(self._map, self._truth, Path(path))
