@@ -12,7 +12,14 @@ from localization.links import Floats, Indices
 from localization.network import Network
 
 METHODS = {
+    "le-kspp": "localization.methods.le_kspp",
+    "hlle": "localization.methods.hlle",
+    "dhlle": "localization.methods.dhlle",
+    "le-klpp": "localization.methods.le_klpp",
     "mds-map": "localization.methods.mds_map",
+    "isomap": "localization.methods.isomap",
+    "dwmds": "localization.methods.dwmds",
+    "sdp": "localization.methods.sdp",
 }
 
 
@@ -31,7 +38,8 @@ def embed(name: str, network: Network) -> Floats:
     rank, pairs = np.argsort(order), np.ix_(order, order)
     ordered = Network(network.level[pairs], network.ranges[pairs], rank[network.anchors], network.known, network.metric)
     points: Floats = import_module(METHODS[name]).embed(ordered)
-    _refuse_collapse(points)
+    if not np.isfinite(points).all():
+        raise Collapsed("the map is not finite")
     return points[rank]
 
 
@@ -52,11 +60,3 @@ def _canonical_order(network: Network) -> Indices:
     for _ in range(4):
         digest = np.bincount(node, closeness * np.sqrt(digest[other]), len(network)).astype(float)
     return np.argsort(digest, kind="stable")
-
-
-def _refuse_collapse(points: Floats) -> None:
-    if not np.isfinite(points).all():
-        raise Collapsed("the map is not finite")
-    reach = np.linalg.norm(points - np.median(points, axis=0), axis=1)
-    if np.quantile(reach, 0.75) <= 0.02 * reach.max():
-        raise Collapsed("most nodes fall on one spot")

@@ -3,8 +3,10 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from localization.alignment import similarity
 from localization.links import Floats
-from localization.methods.graph import landmark_paths
+from localization.methods.graph import landmark_paths, range_graph
+from localization.network import Network
 
 LANDMARKS = 100
 
@@ -18,10 +20,19 @@ def principal_axes(distances: Floats, dimensions: int) -> tuple[Floats, Floats]:
     return vectors, np.sqrt(np.where(values > 1e-12 * values[..., :1], values, 0))
 
 
-def scale_paths(graph: csr_array, dimensions: int) -> Floats:
-    """The map whose distances best match the graph's shortest paths. A large graph is measured from landmarks."""
-    landmarks, paths = landmark_paths(graph, LANDMARKS)
+def scale_paths(graph: csr_array, dimensions: int, count: int = LANDMARKS) -> Floats:
+    """The map whose distances best match the graph's shortest paths. Above `count` nodes, from as many landmarks."""
+    landmarks, paths = landmark_paths(graph, count)
     axes, lengths = principal_axes(paths[:, landmarks], dimensions)
     squared = paths.T**2
     points = (squared[landmarks].mean(axis=0) - squared) @ axes[:, lengths > 0] / (2 * lengths[lengths > 0])
     return np.pad(points, [(0, 0), (0, dimensions - points.shape[1])])
+
+
+def anchored_start(network: Network) -> Floats:
+    """MDS-MAP with the surveyed figure of the anchors in place of their estimates, all in the units of the ranges."""
+    points = scale_paths(range_graph(network), network.dimensions)
+    if len(network.anchors):
+        every, scale = np.arange(len(network.anchors)), 1.0 if network.metric else None
+        points[network.anchors] = similarity(network.known, every, points[network.anchors], scale)
+    return points

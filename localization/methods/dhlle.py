@@ -1,0 +1,42 @@
+"""DHLLE: a map per neighbourhood, from its tangent coordinates, and the maps merged on the nodes that they share."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from localization.alignment import affine, similarity
+from localization.links import Floats, Indices
+from localization.methods import Collapsed
+from localization.methods.graph import neighbourhoods
+from localization.methods.scaling import principal_axes
+from localization.methods.spectral import require_nodes
+from localization.network import Network
+
+ALIGN = affine
+NEIGHBOURHOOD = 40
+
+
+def embed(network: Network) -> Floats:
+    require_nodes(network, network.dimensions + 1)
+    members, paths = neighbourhoods(network, NEIGHBOURHOOD)
+    axes, lengths = principal_axes(paths, network.dimensions)
+    return merge(members, axes * lengths[:, None, :])
+
+
+def merge(members: Indices, maps: Floats) -> Floats:
+    """Join the maps (n, k, d) one by one, always that which shares most nodes with the whole, and average them."""
+    n, k, d = maps.shape
+    holders = csr_array((np.ones(n * k), (members.ravel(), np.repeat(np.arange(n), k))), shape=(n, n))
+    total, count, shared = np.zeros((n, d)), np.zeros((n, 1)), np.zeros(n)
+    patch = int(holders.sum(axis=1).argmax())
+    for _ in range(n):
+        nodes = members[patch]
+        placed = count[nodes, 0] > 0
+        if count.any() and not placed.any():
+            raise Collapsed("the neighbourhoods do not overlap")
+        total[nodes] += similarity(maps[patch], np.flatnonzero(placed), total[nodes[placed]] / count[nodes[placed]], 1)
+        count[nodes] += 1
+        if not placed.all():
+            shared += holders[nodes[~placed]].sum(axis=0)
+        shared[patch] = -np.inf
+        patch = int(shared.argmax())
+    return total / count

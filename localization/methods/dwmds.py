@@ -1,0 +1,38 @@
+"""dwMDS (Costa, Patwari and Hero): weighted stress majorization over the links, with the anchors fixed."""
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+from scipy.sparse.linalg import splu
+
+from localization.alignment import similarity
+from localization.links import Floats
+from localization.methods.graph import laplacian, range_graph
+from localization.methods.scaling import anchored_start
+from localization.network import Network
+
+ALIGN = similarity
+STEPS = 300
+SETTLED = 1e-3  # the largest move in a step, over the mean range
+INERTIA = 1e-6  # keeps the step defined when there are no anchors
+
+
+def embed(network: Network) -> Floats:
+    graph = range_graph(network).tocoo()
+    node, other, ranges = graph.row, graph.col, graph.data
+    longest = network.ranges.max(axis=1)
+    weights = np.exp(-((ranges / np.maximum(longest[node], longest[other])) ** 2))
+
+    def pulls(strengths: Floats) -> csr_array:
+        return laplacian(csr_array((strengths, (node, other)), shape=graph.shape))
+
+    points, free = anchored_start(network), np.setdiff1d(np.arange(len(network)), network.anchors)
+    if not len(free):
+        return points
+    factors = splu((pulls(weights)[free][:, free] + diags_array(np.full(len(free), INERTIA))).tocsc())
+    for _ in range(STEPS):
+        distances = np.linalg.norm(points[node] - points[other], axis=1) + 1e-9 * ranges
+        move = factors.solve((pulls(weights * (ranges / distances - 1)) @ points)[free])
+        points[free] += move
+        if np.linalg.norm(move, axis=1).max() < SETTLED * ranges.mean():
+            break
+    return points

@@ -1,0 +1,42 @@
+"""Hessian LLE: the coordinates are the functions that do not bend within any neighbourhood."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from localization.alignment import affine
+from localization.links import Floats, Indices
+from localization.methods.graph import neighbourhoods
+from localization.methods.scaling import principal_axes
+from localization.methods.spectral import require_nodes, unfold
+from localization.network import Network
+
+ALIGN = affine
+NEIGHBOURHOOD = 20
+REMAINDER = 0.5  # the Hessian alone leaves rough functions free, and on noisy ranges the map collapses into them
+
+
+def embed(network: Network) -> Floats:
+    return unfold(bending_form(network), network)
+
+
+def bending_form(network: Network) -> csr_array:
+    d = network.dimensions
+    terms = (d + 1) * (d + 2) // 2
+    require_nodes(network, terms + 1)
+    members, paths = neighbourhoods(network, max(terms + 1, min(NEIGHBOURHOOD, len(network) // 2)))
+    return hessian_form(members, principal_axes(paths, d)[0], REMAINDER)
+
+
+def hessian_form(members: Indices, tangents: Floats, remainder: float) -> csr_array:
+    """The squared Hessian, summed over neighbourhoods `members` (n, k) with coordinates `tangents` (n, k, d).
+
+    What no quadratic explains is added with the weight `remainder`: 0 in the paper, and 1 in scikit-learn.
+    """
+    n, k, d = tangents.shape
+    first, second = np.triu_indices(d)
+    polynomials = np.concatenate([np.ones((n, k, 1)), tangents, tangents[..., first] * tangents[..., second]], axis=2)
+    basis = np.linalg.qr(polynomials)[0]
+    hessian = basis[..., d + 1 :]
+    blocks = hessian @ hessian.mT + remainder * (np.eye(k) - basis @ basis.mT)
+    rows, columns = np.repeat(members, k, axis=1), np.tile(members, k)
+    return csr_array((blocks.ravel(), (rows.ravel(), columns.ravel())), shape=(n, n))

@@ -1,0 +1,22 @@
+"""LE-KLPP: the locality-preserving projection of the kernel's nearest-neighbour graph."""
+
+import numpy as np
+
+from localization.alignment import affine
+from localization.links import Floats
+from localization.methods.graph import laplacian
+from localization.methods.kernel import Kernel, weight_matrix
+from localization.methods.spectral import require_nodes
+from localization.network import Network
+
+ALIGN = affine
+NEIGHBOURS = 10
+
+
+def embed(network: Network) -> Floats:
+    require_nodes(network, 2 * network.dimensions + 2)
+    kernel = Kernel(network)
+    others, allowed = kernel.candidates(NEIGHBOURS)
+    squared = np.take_along_axis(kernel.distances, others, axis=1) ** 2
+    heat = weight_matrix(others, allowed * np.exp(-squared / squared.mean()))
+    return kernel.unfold(laplacian(heat.maximum(heat.T)))

@@ -1,0 +1,49 @@
+"""The semidefinite relaxation: fit the squared ranges with a Gram matrix of any rank, then keep its leading axes."""
+
+import warnings
+
+import cvxpy as cp
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.spatial.distance import cdist
+
+from localization.alignment import similarity
+from localization.links import Floats
+from localization.methods import Collapsed
+from localization.methods.graph import laplacian
+from localization.methods.scaling import anchored_start, principal_axes
+from localization.network import Network
+from localization.solution import SolveError
+
+ALIGN = similarity
+MOST_NODES = 100
+SURVEY_WEIGHT = 10  # of a distance between anchors, against a measured one
+SPREAD_REWARD = 0.2  # of the reward at which the program would be unbounded
+
+
+def embed(network: Network) -> Floats:
+    if len(network) > MOST_NODES:
+        raise SolveError(f"sdp takes at most {MOST_NODES} connected nodes, not {len(network)}: choose another method")
+    unit = network.ranges[network.heard].mean()
+    ranges, weights = network.ranges / unit, 1.0 * network.heard
+    surveyed, pairs = anchored_start(network)[network.anchors] / unit, np.ix_(network.anchors, network.anchors)
+    ranges[pairs], weights[pairs] = cdist(surveyed, surveyed), SURVEY_WEIGHT
+    gram = _relax(ranges, weights / np.maximum(ranges, 0.1))
+    distances = np.sqrt(np.maximum(np.add.outer(gram.diagonal(), gram.diagonal()) - 2 * gram, 0))
+    axes, lengths = principal_axes(distances, network.dimensions)
+    return np.pad(unit * axes * lengths, [(0, 0), (0, network.dimensions - len(lengths))])
+
+
+def _relax(ranges: Floats, weights: Floats) -> Floats:
+    """The centred Gram matrix of least weighted error. A reward for spread keeps it from crumpling."""
+    node, other = np.nonzero(np.triu(weights, 1))
+    gram = cp.Variable(ranges.shape, PSD=True)
+    squared = gram[node, node] + gram[other, other] - 2 * gram[node, other]
+    error = weights[node, other] @ cp.abs(squared - ranges[node, other] ** 2)
+    reward = SPREAD_REWARD * np.linalg.eigvalsh(laplacian(csr_array(weights)).toarray())[1]
+    problem = cp.Problem(cp.Minimize(error - reward * cp.trace(gram)), [cp.sum(gram) == 0])
+    with warnings.catch_warnings(action="ignore"):  # a solution short of full accuracy is still far below the noise
+        problem.solve(solver=cp.SCS, eps=1e-4, max_iters=3000)
+    if gram.value is None:
+        raise Collapsed(f"the semidefinite program is {problem.status}")
+    return np.asarray(gram.value)

@@ -1,0 +1,74 @@
+"""From a quadratic form over the nodes to coordinates.
+
+The papers take the lowest eigenvectors as the axes. On a long or bent site the second of them is only a harmonic of
+the first, and noise mixes the true axes into the next few. So the axes are chosen among the lowest eigenvectors, as the
+combinations that keep the form low and the links at their lengths.
+"""
+
+from itertools import combinations
+
+import numpy as np
+from scipy.linalg import eigh
+from scipy.sparse import csr_array
+from scipy.sparse.linalg import eigsh
+
+from localization.links import Floats
+from localization.methods import Collapsed
+from localization.methods.graph import range_graph
+from localization.methods.scaling import scale_paths
+from localization.network import Network
+
+DENSE_NODES = 300  # up to here a dense eigen-solver is the quicker
+MODES = 24
+LINKS_SAMPLED = 3000  # plenty to fit a few dozen numbers
+ROUGHNESS = 0.005  # the price of the form's value, beside the error in the links' lengths
+STEPS = 30
+
+
+def lowest_modes(form: csr_array, count: int) -> tuple[Floats, Floats]:
+    """The lowest eigenvalues and eigenvectors of a form that vanishes on constants, without the constant one."""
+    n = form.shape[0]
+    if n <= DENSE_NODES:
+        modes = eigh(form.toarray(), subset_by_index=[0, count])[1]
+    else:
+        start = np.random.default_rng(0).normal(size=n)
+        modes = eigsh(form.tocsc(), count + 1, sigma=-1e-7 * form.diagonal().mean(), v0=start, tol=1e-9)[1]
+    # Where other eigenvalues are 0 too, the constant is mixed into several vectors.
+    basis = np.linalg.svd(modes - modes.mean(axis=0), full_matrices=False)[0][:, :count]
+    values, turn = np.linalg.eigh(basis.T @ (form @ basis))
+    return values, basis @ turn
+
+
+def unfold(form: csr_array, network: Network) -> Floats:
+    """The map, made of the form's lowest eigenvectors, whose links come closest to the network's ranges."""
+    d = network.dimensions
+    values, modes = lowest_modes(form, min(MODES, len(network) // 2))
+    graph = range_graph(network)
+    node, other = (ends[:: 1 + graph.nnz // (2 * LINKS_SAMPLED)] for ends in np.nonzero(np.triu(network.heard)))
+    spans, lengths = modes[node] - modes[other], network.ranges[node, other]
+    starts = [np.eye(len(values))[list(axes)] for axes in combinations(range(d + 1), d)]
+    starts.append(scale_paths(graph, d, 16).T @ modes)
+    values = values + 1e-3 * values[-1] + 1e-12
+    prices = ROUGHNESS * values / values[d - 1] * np.sum(spans[:, d - 1] ** 2)
+    mix = _best_mix(np.stack(starts), spans, lengths, prices)
+    if np.median(np.linalg.norm(spans @ mix.T, axis=1) / lengths) < 0.1:
+        raise Collapsed("most nodes fall on one spot")
+    return np.asarray(modes @ mix.T)
+
+
+def require_nodes(network: Network, least: int) -> None:
+    if len(network) < least:
+        raise Collapsed(f"the method needs {least} nodes")
+
+
+def _best_mix(mixes: Floats, spans: Floats, lengths: Floats, prices: Floats) -> Floats:
+    """Majorize the stress from each start (starts, dimensions, modes), and keep the best result."""
+    projection = spans @ np.linalg.inv(spans.T @ spans + np.diag(prices))
+    for _ in range(STEPS):
+        fitted = mixes @ spans.T
+        reached = np.sqrt(np.sum(fitted**2, axis=1)) + 1e-100
+        mixes = (fitted * (lengths / reached)[:, None]) @ projection
+    stress = np.sum((reached - lengths) ** 2, axis=1) + 1e-12 * np.sum(lengths**2)
+    # A folded map fits the links as well as the true one, but covers less ground.
+    area = np.abs(np.linalg.det(mixes @ mixes.mT)) ** (1 / mixes.shape[1])
+    return np.asarray(mixes[np.argmax(area / stress)])
