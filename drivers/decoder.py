@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
+from msgspec import Struct
+
 from drivers.errors import quote
 from drivers.limits import MAX_LINE
 from drivers.readings import Batch, Reading
@@ -15,20 +17,26 @@ OptionsT = TypeVar("OptionsT", bound=Options)
 CUT_SHORT = "a line was cut short"
 
 
+class Origin(Struct, frozen=True, kw_only=True):
+    """What is known of where a stream comes from."""
+
+    midway: bool = False  # its start was missed
+    saved: bool = False  # it is a whole file
+    strict: bool = False  # someone is there to mend a bad row of their table, so that raises InputError
+
+
 class Message(NamedTuple):
     topic: str
     payload: bytes
 
 
 class Decoder(ABC, Generic[OptionsT]):
-    """One stream's state. `saved` says that the stream is a whole file, and `midway` that its start was missed."""
+    """One stream's state."""
 
     options_type: ClassVar[type[Any]] = Options
 
-    def __init__(
-        self, options: OptionsT, aliases: Mapping[str, str], *, saved: bool = False, midway: bool = False
-    ) -> None:
-        self.options, self.aliases, self.saved, self.midway = options, aliases, saved, midway
+    def __init__(self, options: OptionsT, aliases: Mapping[str, str], origin: Origin) -> None:
+        self.options, self.aliases, self.origin = options, aliases, origin
         self.rejected: list[str] = []
         self.prepare()
 
@@ -68,6 +76,7 @@ class TextDecoder(Decoder[OptionsT]):
 
     def prepare(self) -> None:
         self._buffer = LineBuffer(self.line_limit, translate=self.cr_ends_line)
+        self._midway = self.origin.midway
 
     @abstractmethod
     def decode_lines(self, text: str) -> Batch:
@@ -79,9 +88,9 @@ class TextDecoder(Decoder[OptionsT]):
 
     def decode(self, data: bytes, final: bool) -> Batch:
         text = self._buffer.feed(data, final)
-        if self.midway and text:
+        if self._midway and text:
             first, _, text = text.partition("\n")
-            text, self.midway = self._vet(first) + text, False
+            text, self._midway = self._vet(first) + text, False
         batch = self.decode_lines(text) if text else Batch.of()
         if final and (last := self._vet(self._buffer.rest)):
             return Batch.join([batch, self.decode_lines(last)])

@@ -94,7 +94,8 @@ class Feed:
     def _decoder_for(self, head: bytes) -> Decoder[Any]:
         if not self._decoder:
             self._format = self._format or recognize(head)
-            self._decoder = make_decoder(self._format, self.source.options, self._aliases, midway=self._midway)
+            origin = {"midway": self._midway, "saved": bool(self.source.file)}
+            self._decoder = make_decoder(self._format, self.source.options, self._aliases, **origin)
         return self._decoder
 
     def _count(self, batch: Batch) -> None:

@@ -101,7 +101,7 @@ class TableParser:
     def _sift(self, lines: list[str], header: Header) -> Rows:
         width, numbers, rows = len(header.cells), [], []
         for number, row in self._split(lines, header.delimiter):
-            if not "".join(row).strip() or row == header.cells or (row[0][:1] == "#" and not any(row[1:])):
+            if not "".join(row).strip() or row == header.cells or _is_comment(row, width):
                 continue
             if fault := self._row_fault(row, header):
                 self._reject(number, fault)
@@ -140,6 +140,11 @@ class TableParser:
                 start = reader.line_num
         except csv.Error:
             self._reject(before + start + 1, "a cell is far too long; is a closing quote missing?")
+
+
+def _is_comment(row: list[str], width: int) -> bool:
+    """An id may start with # too, but then it is in a full row."""
+    return row[0].startswith("#") and (not any(row[1:]) or (row[0].startswith("# ") and len(row) != width))
 
 
 def text_fault(line: str) -> str | None:

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from drivers.cells import id_fault
 from drivers.readings import Batch, Floats, Mask
@@ -29,7 +29,7 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The options that every format takes."""
 
     levels: Literal["signed", "unsigned", "negated"] = "signed"
-    offset: float = 0  # dB to add
+    offset: Annotated[float, Meta(ge=-1000, le=1000)] = 0  # dB to add
 
 
 def screen(batch: Batch, options: Options, aliases: Mapping[str, str]) -> Batch:

@@ -80,6 +80,8 @@ class Mqtt(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             if "@" in self.url:
                 raise InputError("url must not hold a login; use username, and password_file or password_env")
             _ = self.address
+        if not self.prefix or not self.prefix.isprintable() or {"+", "#"} & set(self.prefix):
+            raise InputError('prefix must be a topic with no + or #, such as "motemap"')
         if self.password_file and self.password_env:
             raise InputError("give password_file or password_env, not both")
         if (self.password_file or self.password_env) and not self.username:

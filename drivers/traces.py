@@ -79,7 +79,7 @@ def _decode(
     chunks: Iterator[bytes], format: str | None, options: Mapping[str, object] | None, aliases: Mapping[str, str] | None
 ) -> Iterator[Batch]:
     head = next(chunks, b"")
-    decoder = make_decoder(format or recognize(head), options, aliases, saved=True)
+    decoder = make_decoder(format or recognize(head), options, aliases, saved=True, strict=True)
     yield from map(decoder.feed, chain([head], chunks))
     yield decoder.feed(b"", final=True)
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_origin
 
 from drivers.errors import InputError, quote
 
@@ -38,23 +38,27 @@ def make_decoder(
     format: str,
     options: Mapping[str, object] | None = None,
     aliases: Mapping[str, str] | None = None,
-    *,
-    saved: bool = False,
-    midway: bool = False,
+    **origin: bool,
 ) -> "Decoder[Any]":
     """Raises InputError for a wrong format or option. Options may be given as text, as on a command line."""
+    from drivers.decoder import Origin
+
+    decoder = decoder_type(format)
+    return decoder(_check(format, options or {}, decoder.options_type), aliases or {}, Origin(**origin))
+
+
+def _check(format: str, options: Mapping[str, object], options_type: type[Any]) -> Any:
     import msgspec
 
-    decoder, options = decoder_type(format), options or {}
-    known = list(decoder.options_type.__struct_fields__)
-    if unknown := sorted(options.keys() - known):
-        raise InputError(f"format {format} has no option {quote(unknown[0])}{_suggest(unknown[0], known)}")
+    types = {field.name: field.type for field in msgspec.structs.fields(options_type)}
+    if unknown := sorted(options.keys() - types):
+        raise InputError(f"format {format} has no option {quote(unknown[0])}{_suggest(unknown[0], list(types))}")
+    lists = {k: v.split(",") for k, v in options.items() if isinstance(v, str) and get_origin(types[k]) is tuple}
     try:
-        checked = msgspec.convert(options, decoder.options_type, strict=False)
+        return msgspec.convert({**options, **lists}, options_type, strict=False)
     except msgspec.ValidationError as error:
         cause = str(error).replace("Object missing required field", "it needs the option").replace("`$.", "`")
         raise InputError(f"format {format}: {cause}") from None
-    return decoder(checked, aliases or {}, saved=saved, midway=midway)
 
 
 def recognize(head: bytes) -> str:

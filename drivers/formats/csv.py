@@ -41,7 +41,7 @@ class Table(TextDecoder[Options]):
 
     def prepare(self) -> None:
         super().prepare()
-        self.strict = self.from_users and self.saved
+        self.strict = self.from_users and self.origin.strict
         self.parser = TableParser(self.schema, self.reject_row, saved=self.strict)
 
     def decode(self, data: bytes, final: bool) -> Batch:
@@ -80,8 +80,8 @@ class Csv(Table):
 
     def is_whole(self, fragment: str) -> bool:
         """Editors leave the last line unended, so it is doubted only if it is short, or ends like half a level."""
-        if not self.saved or not (header := self.parser.header):
-            return self.saved
+        if not self.origin.saved or not (header := self.parser.header):
+            return self.origin.saved
         cells = split_cells(fragment, header.delimiter)
         ends_in_level = header.columns.get("rssi") == len(cells) - 1
         cut_level = ends_in_level and START_OF_A_LEVEL.fullmatch(cells[-1])

@@ -30,7 +30,9 @@ class Lines(Json):
         return Batch.join([decode[is_json]("\n".join(lines) + "\n") for is_json, lines in runs])
 
     def decode_messages(self, messages: Sequence[Message]) -> Batch:
-        return TextDecoder.decode_messages(self, messages)
+        runs = groupby(messages, lambda message: bool(JSON_START.match(message.payload[:64].decode("latin-1"))))
+        decode = {True: Json.decode_messages, False: TextDecoder.decode_messages}
+        return Batch.join([decode[is_json](self, list(run)) for is_json, run in runs])
 
     def _decode_plain(self, text: str) -> Batch:
         columns = split_regular(text, ",", 3) or self._sift(text)

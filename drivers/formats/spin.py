@@ -15,6 +15,7 @@ from drivers.readings import NO_CHANNEL, Batch, Integers
 from drivers.screening import Options
 
 NOT_HEARD = 127
+ENDING = b"\xef\xbe"
 NodeCount = Annotated[int, Meta(ge=2, le=255)]
 Channels = tuple[Annotated[int, Meta(ge=11, le=26)], ...]
 
@@ -35,12 +36,12 @@ class Spin(Decoder[SpinOptions]):
         self._body = nodes if self.options.correlation == "none" else 2 * nodes
         self._length = self._body + extra + 6
         self._frame = re.compile(rb"..[\x01-\x%02x].{%d}[\x0b-\x1a].{%d}\xef\xbe" % (nodes, self._body, extra), re.S)
-        self._rest = b""
+        self._rest = ENDING
         self._channel = self._previous = NO_CHANNEL
 
     def decode(self, data: bytes, final: bool) -> Batch:
         frames = self._split(self._rest + data)
-        if final and self._rest:
+        if final and len(self._rest) > len(ENDING):
             self.rejected.append("a frame was cut short")
         if not frames:
             return Batch.of()
@@ -57,21 +58,26 @@ class Spin(Decoder[SpinOptions]):
         return Batch.from_columns(names, tx=tx, rx=rx, value=levels[frame, tx], channel=heard_on, seq=counter[frame])
 
     def _split(self, data: bytes) -> list[bytes]:
-        frames, done, start = [], 0, 0
+        """`data` starts with two bytes that are done with, which show whether a frame ended there."""
+        frames, done, start = [], len(ENDING), len(ENDING)
         while match := self._frame.search(data, start):
-            frame = match[0]
-            if frame[3 + (frame[2] - 1) * self._step] != NOT_HEARD:
+            if not self._is_frame(data, *match.span()):
                 start = match.start() + 1
                 continue
             if match.start() > done:
                 self._reject_bytes()
-            frames.append(frame)
+            frames.append(match[0])
             done = start = match.end()
         if len(data) - done >= self._length:
             self._reject_bytes()
             done = len(data) - self._length + 1
-        self._rest = data[done:]
+        self._rest = data[done - len(ENDING) :]
         return frames
+
+    def _is_frame(self, data: bytes, start: int, end: int) -> bool:
+        """Out of step, an ending inside a match means that it straddles two shorter frames."""
+        own_slot = data[start + 3 + (data[start + 2] - 1) * self._step]
+        return own_slot == NOT_HEARD and (data.endswith(ENDING, 0, start) or ENDING not in data[start - 1 : end - 2])
 
     def _reject_bytes(self) -> None:
         self.rejected.append(f"bytes that are not a Spin frame of {self._length}; check the options nodes and extra")

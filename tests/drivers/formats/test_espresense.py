@@ -1,0 +1,29 @@
+from drivers.decoder import Message
+from drivers.formats import make_decoder
+
+KEY = "0123456789abcdef0123456789abcdef"
+
+
+def feed(*messages, **options):
+    decoder = make_decoder("espresense", options)
+    batch = decoder.feed_messages([Message(f"espresense/{topic}", text.encode()) for topic, text in messages])
+    return [reading[:3] for reading in batch], list(batch.rejected)
+
+
+def test_nodes_and_tags():
+    node = "devices/node:kitchen/office", '{"id":"node:kitchen","rssi@1m":-59,"rssi":-72.50,"rxAdj":20}'
+    tag = "devices/tile:1234/office", '{"rssi":-80,"raw":3.2}'
+    assert feed(node, tag) == ([("kitchen", "office", -52.5), ("tile:1234", "office", -80)], [])
+    assert feed(node, tag, tags=False) == ([("kitchen", "office", -52.5)], [])
+
+
+def test_other_messages_are_counted():
+    others = ("rooms/office/status", "online"), ("devices/a/office/rssi", "-70"), ("devices/a/office", '{"int":300}')
+    found, rejected = feed(*others)
+    assert (found, len(rejected)) == ([], 3)
+
+
+def test_an_identity_key_goes_no_further():
+    found, rejected = feed((f"devices/irk:{KEY}/office", '{"rssi":-70}'), ("devices/a/b", f'{{"irk":"{KEY}"'))
+    assert (len(found), len(rejected)) == (1, 1)
+    assert KEY[:8] not in str((found, rejected))

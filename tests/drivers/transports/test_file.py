@@ -1,0 +1,33 @@
+import gzip
+import subprocess
+import sys
+
+from tests.drivers.listener import Listener
+from tests.drivers.wire import WIRES
+
+READ_STDIN = """
+from tests.drivers.listener import Listener
+with Listener({"stdin": True}) as listener:
+    print(listener.until(listener.intake.finished).readings)
+"""
+
+
+def test_a_trace_is_waited_for_recognized_and_read_once(tmp_path):
+    with Listener({"file": str(tmp_path / "trace")}) as listener:
+        assert "No such file" in listener.state("down").error
+        (tmp_path / "draft").write_bytes(gzip.compress(WIRES["k7"].head + b"".join(WIRES["k7"].packets(9000))))
+        (tmp_path / "draft").rename(tmp_path / "trace")
+        assert len(listener.until(listener.intake.finished).readings) == 9000
+        assert listener.intake.alive()
+
+
+def test_the_last_row_of_a_saved_table_needs_no_ending(tmp_path):
+    (tmp_path / "trace").write_text("tx,rx,rssi\na,b,-60\na,c,loud\na,d,-70")
+    with Listener({"file": str(tmp_path / "trace")}) as listener:
+        assert listener.until(listener.intake.finished).readings == [("a", "b", -60), ("a", "d", -70)]
+
+
+def test_standard_input(pytestconfig):
+    command = [sys.executable, "-c", READ_STDIN]
+    output = subprocess.check_output(command, input="a,b,-60\nc,d,-7", text=True, cwd=pytestconfig.rootpath)
+    assert output == "[('a', 'b', -60.0)]\n"
