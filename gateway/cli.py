@@ -12,6 +12,7 @@ COMMANDS = {
     "replay": "Send a recorded trace through the service's pipeline.",
     "locate": "Work out positions from files of readings, once.",
     "export": "Print the stored link table as CSV.",
+    "backup": "Copy the store, also while the service runs.",
     "watch": "Subscribe to a broker and show positions.",
     "simulate": "Write a simulated trace, or feed a serial port or broker.",
     "doctor": "Check configuration, ports, broker, store and anchors.",

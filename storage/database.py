@@ -16,7 +16,13 @@ from storage.engines import backend
 from storage.schema import REVISION, state
 
 RESTORE = "nothing more is written to it; move it aside, and restore a backup or start afresh"
-ADVICE = {"malformed": RESTORE, "not a database": RESTORE, "locked": "another program is writing to it"}
+ADVICE = {
+    "malformed": RESTORE,
+    "not a database": RESTORE,
+    "is locked": "another program is writing to it",
+    "disk I/O error": "the disk may be full or failing",
+    "unable to open": "check that this user may write to the file and its folder",
+}
 
 
 class StoreError(InputError):

@@ -1,6 +1,6 @@
 """Who has been heard lately. It bounds the number of nodes, so that ever-new ids cannot crowd out real ones."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -22,8 +22,9 @@ class Roster:
         """The batch without the readings of ids that there is no room for. A node that is in keeps its place."""
         heard = self.last_heard
         refused = []
-        for number, node in enumerate(batch.nodes):
-            if node in heard or self._has_room(node):
+        crowded = len(heard) + len(batch.nodes) > MOST_STRANGERS
+        for number in _most_heard_first(batch) if crowded else range(len(batch.nodes)):
+            if (node := batch.nodes[number]) in heard or self._has_room(node):
                 heard[node] = max(time, heard.get(node, time))
             else:
                 refused.append(number)
@@ -42,3 +43,8 @@ class Roster:
             self._refused, self._refused_before = set(), self._refused
         self._refused.add(node)
         return False
+
+
+def _most_heard_first(batch: Batch) -> Sequence[int]:
+    rows = np.bincount(np.concatenate([batch.tx, batch.rx]), minlength=len(batch.nodes))
+    return list(np.argsort(-rows, kind="stable"))

@@ -113,6 +113,8 @@ class Store(Archive):
             connection.execute(schema.buckets.insert(), bucket | {"data": sums.packed()})
         put_state(connection, "folded", self.last_id)
         put_state(connection, "folded_at", now)
+        if self.forwarded != inf:
+            put_state(connection, "forwarded", self.forwarded)
         journal.trim(connection, int(min(self.last_id, self.forwarded)))
 
 

@@ -1,0 +1,18 @@
+"""`motemap backup`: a copy of the store."""
+
+from pathlib import Path
+
+import click
+
+from gateway.commands.options import config_option
+from gateway.config import Loaded
+from storage.backup import back_up
+
+
+@click.command()
+@click.argument("destination", type=click.Path(dir_okay=False, path_type=Path))
+@config_option
+def command(destination: Path, config: Loaded) -> None:
+    """Copy the store, as it is at one moment, into the new SQLite file DESTINATION. The service may be running."""
+    back_up(config.store.url, destination)
+    click.echo(f"Wrote {destination}", err=True)

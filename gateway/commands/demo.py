@@ -1,0 +1,96 @@
+"""`motemap demo`: the whole service on a simulated site."""
+
+import logging
+import socket
+import sys
+import threading
+import time
+from contextlib import ExitStack
+from itertools import groupby
+from pathlib import Path
+from queue import SimpleQueue
+from tempfile import TemporaryDirectory
+
+import click
+from msgspec import json
+
+from drivers.mqtt import make_client
+from drivers.tables import write_table
+from gateway import report
+from gateway.config import load
+from gateway.service import Service
+from gateway.table import positions_table
+from localization.simulator import Radio, Site, simulate
+
+SOLVES_UNATTENDED = 2
+ROUND_SECONDS = 1.0
+CONFIG = """
+anchors = "anchors.csv"
+mqtt.listen = "127.0.0.1:{broker}"
+web.listen = "127.0.0.1:{page}"
+solve = {{ every = "3s", window = "1m" }}
+"""
+
+
+@click.command()
+@click.option("--solves", type=click.IntRange(1), help="End after so many. Default: at Ctrl-C on a terminal, else 2.")
+@click.option("--nodes", type=click.IntRange(10, 200), default=30, show_default=True)
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
+def command(solves: int | None, nodes: int, seed: int) -> None:
+    """Run the service on a simulated site, with its own broker and a store that is thrown away.
+
+    Readings go over MQTT through the real decoder, store and scheduler, and the positions come back over MQTT.
+    """
+    logging.basicConfig(level=logging.WARNING, format="%(levelname)s %(message)s", force=True)
+    radio = Radio(reach=15, fading_edge=True, gain_db=1.5)
+    site = simulate("random", nodes, anchors=6, side=4 * nodes**0.5, radio=radio, spread_anchors=True, seed=seed)
+    solves = solves or (None if sys.stdout.isatty() else SOLVES_UNATTENDED)
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(TemporaryDirectory(prefix="motemap-")))
+        service = Service(load(_configure(folder, site)), stack)
+        click.echo(f"{nodes} simulated motes report to {service.mqtt.url}. The live map is at {service.url}")
+        maps: SimpleQueue[bytes] = SimpleQueue()
+        threading.Thread(target=_be_the_motes, args=[site, service, maps], name="motes", daemon=True).start()
+        threading.Thread(target=_show, args=[site, service, maps, solves], name="table", daemon=True).start()
+        service.run()
+
+
+def _configure(folder: Path, site: Site) -> Path:
+    with (folder / "anchors.csv").open("w") as file:
+        write_table(file, ["node", "x", "y"], [(node, *point) for node, point in site.anchors.items()])
+    (folder / "motemap.toml").write_text(CONFIG.format(broker=_or_any(1883), page=_or_any(8080)))
+    return folder / "motemap.toml"
+
+
+def _or_any(port: int) -> int:
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        return 0
+    return port
+
+
+def _be_the_motes(site: Site, service: Service, maps: SimpleQueue[bytes]) -> None:
+    client = make_client(service.mqtt, "motes")
+    client.on_message = lambda _client, _data, message: maps.put(bytes(message.payload))
+    client.loop_start()
+    while not client.is_connected() or service.monitor.health()["sources"][0]["state"] != "connected":
+        time.sleep(0.05)
+    client.subscribe("motemap/map")
+    for _, packets in groupby(site.packets(period=ROUND_SECONDS), lambda packet: packet.time // ROUND_SECONDS):
+        readings = [{"tx": packet.tx, "rx": packet.rx, "rssi": packet.rssi, "seq": packet.seq} for packet in packets]
+        client.publish("motemap/rssi/demo", json.encode(readings), qos=1)
+        time.sleep(ROUND_SECONDS)
+
+
+def _show(site: Site, service: Service, maps: SimpleQueue[bytes], solves: int | None) -> None:
+    """The table comes once; after it, a line per solve, so that the page's address stays in view."""
+    count = 0
+    while count != solves:
+        site_map, count = report.scored(json.decode(maps.get()), site.truth), count + 1
+        if count == (solves or 1):
+            click.echo(f"\n{positions_table(site_map)}\n")
+        click.echo(f"Solve {count}. {report.accuracy_line(site_map)}")
+        if not solves and count % 10 == 1:
+            click.echo(f"The live map is at {service.url} until you press Ctrl-C.")
+    service.stopping = True

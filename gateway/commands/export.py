@@ -1,0 +1,44 @@
+"""`motemap export`: the stored link table."""
+
+import sys
+from collections.abc import Iterator
+from itertools import repeat
+from math import inf
+
+import click
+
+from drivers.readings import NO_CHANNEL
+from drivers.tables import write_table
+from gateway.commands.options import config_option
+from gateway.config import Loaded
+from gateway.config_checks import Seconds
+from localization.links import Links
+from storage.archive import Archive
+
+BLOCK_ROWS = 20_000
+
+
+@click.command()
+@config_option
+@click.option("--last", type=Seconds.parse, metavar="TIME", help="Only this long before the last reading, such as 10m.")
+def command(config: Loaded, last: float | None) -> None:
+    """Print each link and channel with the mean, count and spread of all its readings, as CSV.
+
+    It works while the service runs, and `motemap locate` reads the result.
+    """
+    with Archive.open(config.store.url) as archive:
+        tallies = archive.tallies(last or inf)
+    measures = [measure for measure in ("rssi", "range") if measure in tallies or (measure == "rssi" and not tallies)]
+    write_table(sys.stdout, ["tx", "rx", "channel", *measures, "count", "spread"], [])
+    for measure in sorted(tallies):
+        write_table(sys.stdout, None, _rows(tallies[measure].links(), measures))
+
+
+def _rows(links: Links, measures: list[str]) -> Iterator[tuple[object, ...]]:
+    for start in range(0, len(links.tx), BLOCK_ROWS):
+        rows = slice(start, start + BLOCK_ROWS)
+        tx, rx = (map(links.nodes.__getitem__, column[rows].tolist()) for column in (links.tx, links.rx))
+        channels = [None if channel == NO_CHANNEL else channel for channel in links.channel[rows].tolist()]
+        means = [links.mean[rows].tolist() if measure == links.measure else repeat(None) for measure in measures]
+        counts = [int(count) if count.is_integer() else count for count in links.count[rows].tolist()]
+        yield from zip(tx, rx, channels, *means, counts, links.spread[rows].tolist(), strict=False)

@@ -1,0 +1,76 @@
+"""`motemap replay`: traces through the service's pipeline."""
+
+import os
+import time
+from itertools import chain
+
+import click
+from msgspec.json import encode
+
+from drivers.errors import InputError
+from drivers.formats import FORMATS
+from drivers.settings import parse_options
+from drivers.traces import read_trace
+from gateway import timeline
+from gateway.commands.locate import _print as print_map
+from gateway.commands.options import config_option
+from gateway.config import Loaded
+from gateway.progress import progress
+from gateway.recording import Solved, is_recording, read_recording
+from gateway.replay import open_pipeline, paced, published, replay
+from gateway.site import read_site
+
+
+@click.command()
+@click.argument("traces", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, allow_dash=True))
+@config_option
+@click.option("--speed", type=click.FloatRange(0, min_open=True), metavar="N", help="N times life. Default: flat out.")
+@click.option("--input-format", type=click.Choice(list(FORMATS)), help="Default: recognized from the first lines.")
+@click.option("--option", "options", multiple=True, metavar="KEY=VALUE", help="An option of the input format.")
+@click.option("--last-only", is_flag=True, help="Solve once, at the end, which is far quicker for a long trace.")
+@click.option("--store", "live_store", is_flag=True, help="Write into the configured store. Stop the service first.")
+@click.option("--publish", is_flag=True, help="Publish each map on the configured broker, over the live positions.")
+@click.option(
+    "--format",
+    "output",
+    type=click.Choice(["table", "csv", "json", "jsonl"]),
+    default="table",
+    help="Of the last map; jsonl prints every map, one a line.",
+)
+def command(
+    traces: tuple[str, ...],
+    config: Loaded,
+    speed: float | None,
+    input_format: str | None,
+    options: tuple[str, ...],
+    last_only: bool,
+    live_store: bool,
+    publish: bool,
+    output: str,
+) -> None:
+    """Send TRACES through the service's pipeline on their own clock, and print the last positions.
+
+    The configured store and broker are left alone unless asked for.
+    """
+    site, site_map = read_site(config), None
+    size = None if "-" in traces else sum(map(os.path.getsize, traces))
+    as_recorded = not input_format and all(map(is_recording, traces))
+    with open_pipeline(config, site, live_store=live_store) as pipeline, progress("Replaying", size) as advance:
+        if as_recorded:
+            steps = timeline.recorded(chain.from_iterable(read_recording(trace, advance) for trace in traces))
+        else:
+            readers = [
+                read_trace(trace, input_format, parse_options(options), site.aliases, advance) for trace in traces
+            ]
+            steps = timeline.scheduled(readers, config.solve, untimed=time.time() if live_store or publish else 0)
+        if last_only:
+            steps = (step for step in steps if not isinstance(step, Solved))
+        maps = replay(pipeline, paced(steps, speed) if speed else steps, must_end_solved=not as_recorded)
+        for site_map in published(maps, config) if publish else maps:
+            if output == "jsonl":
+                click.echo(encode(site_map))
+    if site_map is None:
+        raise InputError(f"there are no readings in {', '.join(traces)}")
+    click.echo(f"Replayed {pipeline.stored.total():,} readings", err=True)
+    if output != "jsonl":
+        print_map(site_map, output)

@@ -1,0 +1,23 @@
+"""`motemap run`: the service."""
+
+import logging
+from contextlib import ExitStack
+
+import click
+
+from gateway.commands.options import config_option
+from gateway.config import Loaded
+
+
+@click.command()
+@config_option
+def command(config: Loaded) -> None:
+    """Run the service until SIGTERM or Ctrl-C. Edits to the anchors and to [solve] are taken up as it runs."""
+    from gateway.service import Service, WorkerDied
+
+    logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s", force=True)
+    try:
+        with ExitStack() as stack:
+            Service(config, stack).run()
+    except WorkerDied as death:
+        raise click.ClickException(str(death)) from death

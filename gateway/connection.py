@@ -1,0 +1,85 @@
+"""The gateway's own connection to the broker, which carries its status and its last will."""
+
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Self
+
+from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.enums import MQTTErrorCode
+from paho.mqtt.reasoncodes import ReasonCode
+
+from drivers.mqtt import connect_failure, make_client
+from drivers.settings import Mqtt
+from gateway.problems import Problems
+
+log = logging.getLogger(__name__)
+
+FAREWELL_SECONDS = 5
+
+
+class Connection:
+    def __init__(self, settings: Mqtt, problems: Problems, status_topic: str | None) -> None:
+        self.connected = threading.Event()
+        self.connections = 0  # each may be to a broker that has lost what it retained
+        self._settings, self._problems, self._status_topic = settings, problems, status_topic
+        self._topics: list[str] = []
+        self._closing = False
+        self._client = client = make_client(settings, "out")
+        if status_topic:
+            client.will_set(status_topic, "offline", qos=1, retain=True)
+        client.on_connect = self._on_connect
+        client.on_connect_fail = lambda *_: self._lost(connect_failure(settings))
+        client.on_disconnect = lambda *_: self._lost("the connection to the broker was lost")
+
+    def listen(self, topic: str, callback: Callable[[bytes], None]) -> None:
+        """Before connecting. The callback runs on the network thread."""
+
+        def on_message(_client: Client, _data: object, message: MQTTMessage) -> None:
+            callback(bytes(message.payload))
+
+        self._topics.append(topic)
+        self._client.message_callback_add(topic, on_message)
+
+    def publish(self, topic: str, payload: bytes | str, *, retain: bool = True, qos: int = 1) -> None:
+        self._last = self._client.publish(topic, payload, qos, retain)
+        if self._last.rc == MQTTErrorCode.MQTT_ERR_QUEUE_SIZE:  # paho holds at most 65,535 messages
+            self.connections += 1  # so that everything is sent again
+
+    def flush(self) -> bool:
+        """Waits a little for the broker to have all that was published."""
+        with suppress(RuntimeError, ValueError):
+            self._last.wait_for_publish(FAREWELL_SECONDS)
+            return self._last.is_published()
+        return False
+
+    def __enter__(self) -> Self:
+        self._client.loop_start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing = True
+        if self._status_topic and self.connected.is_set():
+            self.publish(self._status_topic, "offline")
+            if not self.flush():
+                return  # the last will says it instead
+        self._client.disconnect()
+
+    def _on_connect(self, client: Client, _data: object, _flags: object, reason: ReasonCode, _more: object) -> None:
+        if reason.is_failure:
+            self._lost(f"the broker refused the connection: {reason}")
+            return
+        for topic in self._topics:
+            client.subscribe(topic)
+        if self._status_topic:
+            self.publish(self._status_topic, "online")
+        self.connections += 1
+        self.connected.set()
+        self._problems.clear("broker")
+
+    def _lost(self, cause: str) -> None:
+        self.connected.clear()
+        # The first cause of an outage is kept only until there is a better one, and is not logged again and again.
+        if not self._closing and not (cause.endswith("was lost") and "broker" in self._problems.current()):
+            self._problems.set("broker", f"Cannot publish: {cause}")

@@ -1,0 +1,128 @@
+"""A trace of all that the service stored, with its solves marked, from which a replay repeats the run exactly.
+
+It is a CSV file of readings. Comment lines tell where the service started and where it took each window.
+"""
+
+import io
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import repeat
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from drivers.errors import InputError
+from drivers.files import Progress, blaming, read_chunks
+from drivers.formats import make_decoder
+from drivers.limits import MAX_LINE
+from drivers.readings import NO_CHANNEL, Batch, Floats
+from drivers.tables import write_table
+from gateway.problems import Problems
+from storage.journal import Entry
+
+HEADERS = {
+    "rssi": "time,tx,rx,rssi,channel,count,spread\n",
+    "range": "time,tx,rx,range,channel,count,spread\n",
+    "connectivity": "time,tx,rx,link,channel,count,spread\n",
+}
+START = "# motemap started\n"
+SOLVE = "# solve "
+
+
+class Solved(NamedTuple):
+    time: float
+
+
+class Restarted(NamedTuple):
+    pass
+
+
+class Recorder:
+    """Appends to the file. Failing to is a problem for health to report, and stops nothing else."""
+
+    def __init__(self, path: Path, problems: Problems) -> None:
+        self._path, self._problems = path, problems
+        self._opening = START
+        try:
+            with path.open("a+b") as file:
+                file.seek(0)
+                self._header = file.readline(100).decode(errors="replace")
+        except OSError as error:
+            raise InputError(f"record: cannot write {path}: {error.strerror}") from error
+        if self._header and not is_recording(path):
+            raise InputError(f"record: {path} holds something other than a recording; name another file")
+
+    def readings(self, entries: Sequence[Entry]) -> None:
+        for entry in entries:
+            self._header = self._header or HEADERS[entry.batch.measure]
+            if self._header == HEADERS[entry.batch.measure]:
+                self._append(_rows(entry))
+            else:
+                self._problems.set("measure", f"{entry.batch.measure} readings are not recorded among the others")
+
+    def solve(self, time: float) -> None:
+        if self._header:
+            self._append(f"{SOLVE}{time!r}\n")
+
+    def _append(self, text: str) -> None:
+        with (
+            self._problems.watch("recording", OSError, f"Cannot record to {self._path}"),
+            self._path.open("a+b") as file,
+        ):
+            if not (size := file.seek(0, os.SEEK_END)):  # new, or rotated away
+                self._opening = self._header + START
+            elif self._opening:
+                file.seek(max(0, size - MAX_LINE))
+                file.truncate(file.tell() + file.read().rfind(b"\n") + 1)  # a line that a crash cut short
+            text, self._opening = self._opening + text, START
+            file.write(text.encode())
+            file.flush()
+            self._opening = ""
+
+
+def _rows(entry: Entry) -> str:
+    batch, text = entry.batch, io.StringIO()
+    tx, rx = ([batch.nodes[number] for number in column.tolist()] for column in (batch.tx, batch.rx))
+    channels = [None if channel == NO_CHANNEL else channel for channel in batch.channel.tolist()]
+    numbers = [plain_numbers(column) for column in (batch.value, batch.readings, batch.spread)]
+    write_table(text, None, zip(repeat(entry.time), tx, rx, numbers[0], channels, *numbers[1:]))
+    return text.getvalue()
+
+
+def plain_numbers(column: Floats) -> list[float]:
+    """Without `.0`, if they are all whole."""
+    whole = np.all((column == np.rint(column)) & (np.abs(column) < 2**53))
+    numbers: list[float] = (column.astype(np.int64) if whole else column).tolist()
+    return numbers
+
+
+def is_recording(path: str | Path) -> bool:
+    if not os.path.isfile(path):  # a pipe can be read only once
+        return False
+    with blaming(path), closing(read_chunks(path)) as chunks:  # type: ignore[type-var]
+        return next(chunks, b"").startswith(tuple((header + START).encode() for header in HEADERS.values()))
+
+
+def read_recording(path: str, progress: Progress) -> Iterator[Batch | Solved | Restarted]:
+    decoder, unended = make_decoder("csv"), b""
+    with blaming(path):
+        for chunk in read_chunks(path, progress):
+            text, newline, unended = (unended[-MAX_LINE:] + chunk).rpartition(b"\n")
+            first, *marked = (b"\n" + text + newline).split(b"\n# ")
+            yield decoder.feed(first[1:] + b"\n")
+            for piece in marked:
+                mark, _, rows = piece.partition(b"\n")
+                yield from _meaning(f"# {mark.decode(errors='replace')}\n")
+                yield decoder.feed(rows + b"\n")
+
+
+def _meaning(mark: str) -> Iterator[Solved | Restarted]:
+    if mark == START:
+        yield Restarted()
+    elif mark.startswith(SOLVE):
+        time = mark.removeprefix(SOLVE).strip()
+        if not time.replace(".", "", 1).isdecimal():
+            raise InputError(f"the mark {mark.strip()[:40]!r} has no time")
+        yield Solved(float(time))
