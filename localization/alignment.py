@@ -3,6 +3,7 @@
 import numpy as np
 
 from localization.links import Floats, Indices
+from localization.network import Network
 
 KEPT_VARIANCE = 0.9  # the LE-KSPP paper's cut for the principal components of the anchors
 
@@ -37,6 +38,15 @@ def affine(relative: Floats, anchors: Indices, known: Floats, scale: float | Non
     scores = _principal_scores(relative, anchors)
     stretch = np.linalg.lstsq(scores[anchors], known - placed[anchors])[0]
     return placed + scores @ stretch
+
+
+def pin_anchors(relative: Floats, network: Network) -> Floats:
+    """The map, still in the units of the ranges, with the surveyed figure of the anchors in place of its own."""
+    points, anchors = relative.copy(), network.anchors
+    if len(anchors):
+        scale = 1.0 if network.metric else None
+        points[anchors] = similarity(network.known, np.arange(len(anchors)), relative[anchors], scale)
+    return points
 
 
 def _principal_scores(relative: Floats, anchors: Indices) -> Floats:

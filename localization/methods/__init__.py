@@ -1,14 +1,15 @@
 """The published methods, unrefined.
 
 A method is a module with `embed(network)`, which gives a map in the units of the network's ranges, and `ALIGN`, the
-function of `localization.alignment` that moves that map onto the anchors.
+function of `localization.alignment` that moves that map onto the anchors. Ties are settled by node order,
+which `localization.pooling` derives from the data.
 """
 
 from importlib import import_module
 
 import numpy as np
 
-from localization.links import Floats, Indices
+from localization.links import Floats
 from localization.network import Network
 
 METHODS = {
@@ -34,13 +35,10 @@ def place(name: str, network: Network) -> Floats:
 
 def embed(name: str, network: Network) -> Floats:
     """The method's map before alignment, one row per node."""
-    order = _canonical_order(network)
-    rank, pairs = np.argsort(order), np.ix_(order, order)
-    ordered = Network(network.level[pairs], network.ranges[pairs], rank[network.anchors], network.known, network.metric)
-    points: Floats = import_module(METHODS[name]).embed(ordered)
+    points: Floats = import_module(METHODS[name]).embed(network)
     if not np.isfinite(points).all():
         raise Collapsed("the map is not finite")
-    return points[rank]
+    return points
 
 
 def align(name: str, relative: Floats, network: Network) -> Floats:
@@ -49,14 +47,3 @@ def align(name: str, relative: Floats, network: Network) -> Floats:
     scale = 1.0 if network.metric and too_few else None
     placed: Floats = import_module(METHODS[name]).ALIGN(relative, network.anchors, network.known, scale)
     return placed
-
-
-def _canonical_order(network: Network) -> Indices:
-    """The nodes sorted by a digest of their surroundings, so that no tie is settled by the order they came in."""
-    node, other = np.nonzero(network.heard)
-    ranges = network.ranges[node, other]
-    closeness = 1 / (1 + ranges / ranges.mean())
-    digest: Floats = np.ones(len(network))
-    for _ in range(4):
-        digest = np.bincount(node, closeness * np.sqrt(digest[other]), len(network)).astype(float)
-    return np.argsort(digest, kind="stable")

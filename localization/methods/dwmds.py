@@ -4,10 +4,10 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.linalg import splu
 
-from localization.alignment import similarity
+from localization.alignment import pin_anchors, similarity
 from localization.links import Floats
+from localization.methods import mds_map
 from localization.methods.graph import laplacian, range_graph
-from localization.methods.scaling import anchored_start
 from localization.network import Network
 
 ALIGN = similarity
@@ -17,6 +17,11 @@ INERTIA = 1e-6  # keeps the step defined when there are no anchors
 
 
 def embed(network: Network) -> Floats:
+    return fit_ranges(network, pin_anchors(mds_map.embed(network), network))
+
+
+def fit_ranges(network: Network, start: Floats) -> Floats:
+    """Weighted least squares on the ranges, from a map in their units. The anchors stay where `start` has them."""
     graph = range_graph(network).tocoo()
     node, other, ranges = graph.row, graph.col, graph.data
     longest = network.ranges.max(axis=1)
@@ -25,7 +30,7 @@ def embed(network: Network) -> Floats:
     def pulls(strengths: Floats) -> csr_array:
         return laplacian(csr_array((strengths, (node, other)), shape=graph.shape))
 
-    points, free = anchored_start(network), np.setdiff1d(np.arange(len(network)), network.anchors)
+    points, free = start.copy(), np.setdiff1d(np.arange(len(network)), network.anchors)
     if not len(free):
         return points
     factors = splu((pulls(weights)[free][:, free] + diags_array(np.full(len(free), INERTIA))).tocsc())

@@ -16,7 +16,7 @@ REMAINDER = 0.5  # the Hessian alone leaves rough functions free, and on noisy r
 
 
 def embed(network: Network) -> Floats:
-    return unfold(bending_form(network), network)
+    return unfold(bending_form(network), network, network.ranges)
 
 
 def bending_form(network: Network) -> csr_array:

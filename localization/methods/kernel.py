@@ -1,7 +1,5 @@
 """The Gaussian kernel of the nodes' RSSI profiles, which LE-KSPP and LE-KLPP share."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -34,7 +32,7 @@ class Kernel:
     def unfold(self, form: csr_array) -> Floats:
         """The map that keeps linked nodes as far apart as their profiles, scaled to the units of the ranges."""
         heard = self.network.heard
-        points = unfold(form, replace(self.network, ranges=self.distances * heard))
+        points = unfold(form, self.network, self.distances)
         return np.asarray(points * self.network.ranges[heard].mean() / self.distances[heard].mean())
 
 

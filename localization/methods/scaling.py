@@ -3,10 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from localization.alignment import similarity
 from localization.links import Floats
-from localization.methods.graph import landmark_paths, range_graph
-from localization.network import Network
+from localization.methods.graph import landmark_paths
 
 LANDMARKS = 100
 
@@ -27,12 +25,3 @@ def scale_paths(graph: csr_array, dimensions: int, count: int = LANDMARKS) -> Fl
     squared = paths.T**2
     points = (squared[landmarks].mean(axis=0) - squared) @ axes[:, lengths > 0] / (2 * lengths[lengths > 0])
     return np.pad(points, [(0, 0), (0, dimensions - points.shape[1])])
-
-
-def anchored_start(network: Network) -> Floats:
-    """MDS-MAP with the surveyed figure of the anchors in place of their estimates, all in the units of the ranges."""
-    points = scale_paths(range_graph(network), network.dimensions)
-    if len(network.anchors):
-        every, scale = np.arange(len(network.anchors)), 1.0 if network.metric else None
-        points[network.anchors] = similarity(network.known, every, points[network.anchors], scale)
-    return points

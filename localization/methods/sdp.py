@@ -7,11 +7,11 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
-from localization.alignment import similarity
+from localization.alignment import pin_anchors, similarity
 from localization.links import Floats
-from localization.methods import Collapsed
+from localization.methods import Collapsed, mds_map
 from localization.methods.graph import laplacian
-from localization.methods.scaling import anchored_start, principal_axes
+from localization.methods.scaling import principal_axes
 from localization.network import Network
 from localization.solution import SolveError
 
@@ -26,7 +26,8 @@ def embed(network: Network) -> Floats:
         raise SolveError(f"sdp takes at most {MOST_NODES} connected nodes, not {len(network)}: choose another method")
     unit = network.ranges[network.heard].mean()
     ranges, weights = network.ranges / unit, 1.0 * network.heard
-    surveyed, pairs = anchored_start(network)[network.anchors] / unit, np.ix_(network.anchors, network.anchors)
+    surveyed = pin_anchors(mds_map.embed(network), network)[network.anchors] / unit
+    pairs = np.ix_(network.anchors, network.anchors)
     ranges[pairs], weights[pairs] = cdist(surveyed, surveyed), SURVEY_WEIGHT
     gram = _relax(ranges, weights / np.maximum(ranges, 0.1))
     distances = np.sqrt(np.maximum(np.add.outer(gram.diagonal(), gram.diagonal()) - 2 * gram, 0))

@@ -11,7 +11,9 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import eigsh
+from scipy.spatial.distance import cdist
 
+from localization.alignment import similarity
 from localization.links import Floats
 from localization.methods import Collapsed
 from localization.methods.graph import range_graph
@@ -23,6 +25,7 @@ MODES = 24
 LINKS_SAMPLED = 3000  # plenty to fit a few dozen numbers
 ROUGHNESS = 0.005  # the price of the form's value, beside the error in the links' lengths
 STEPS = 30
+NODES_SAMPLED = 100
 
 
 def lowest_modes(form: csr_array, count: int) -> tuple[Floats, Floats]:
@@ -39,19 +42,20 @@ def lowest_modes(form: csr_array, count: int) -> tuple[Floats, Floats]:
     return values, basis @ turn
 
 
-def unfold(form: csr_array, network: Network) -> Floats:
-    """The map, made of the form's lowest eigenvectors, whose links come closest to the network's ranges."""
+def unfold(form: csr_array, network: Network, lengths: Floats) -> Floats:
+    """The map, made of the form's lowest eigenvectors, whose links come closest to `lengths` (n, n)."""
     d = network.dimensions
     values, modes = lowest_modes(form, min(MODES, len(network) // 2))
-    graph = range_graph(network)
-    node, other = (ends[:: 1 + graph.nnz // (2 * LINKS_SAMPLED)] for ends in np.nonzero(np.triu(network.heard)))
-    spans, lengths = modes[node] - modes[other], network.ranges[node, other]
     starts = [np.eye(len(values))[list(axes)] for axes in combinations(range(d + 1), d)]
-    starts.append(scale_paths(graph, d, 16).T @ modes)
+    starts.append(scale_paths(range_graph(network), d, max(16, 3000 // len(network))).T @ modes)
+    node, other = np.nonzero(np.triu(network.heard))
+    step = 1 + len(node) // LINKS_SAMPLED
+    spans, wanted = modes[node[::step]] - modes[other[::step]], lengths[node[::step], other[::step]]
     values = values + 1e-3 * values[-1] + 1e-12
     prices = ROUGHNESS * values / values[d - 1] * np.sum(spans[:, d - 1] ** 2)
-    mix = _best_mix(np.stack(starts), spans, lengths, prices)
-    if np.median(np.linalg.norm(spans @ mix.T, axis=1) / lengths) < 0.1:
+    mixes = _majorize(np.stack(starts), spans, wanted, prices)
+    mix = min(mixes, key=lambda mix: _doubt(modes @ mix.T, network, lengths))
+    if np.median(np.linalg.norm(spans @ mix.T, axis=1) / wanted) < 0.1:
         raise Collapsed("most nodes fall on one spot")
     return np.asarray(modes @ mix.T)
 
@@ -61,14 +65,28 @@ def require_nodes(network: Network, least: int) -> None:
         raise Collapsed(f"the method needs {least} nodes")
 
 
-def _best_mix(mixes: Floats, spans: Floats, lengths: Floats, prices: Floats) -> Floats:
-    """Majorize the stress from each start (starts, dimensions, modes), and keep the best result."""
+def _majorize(mixes: Floats, spans: Floats, wanted: Floats, prices: Floats) -> Floats:
+    """Lower the stress from each start in `mixes` (starts, dimensions, modes)."""
     projection = spans @ np.linalg.inv(spans.T @ spans + np.diag(prices))
     for _ in range(STEPS):
         fitted = mixes @ spans.T
         reached = np.sqrt(np.sum(fitted**2, axis=1)) + 1e-100
-        mixes = (fitted * (lengths / reached)[:, None]) @ projection
-    stress = np.sum((reached - lengths) ** 2, axis=1) + 1e-12 * np.sum(lengths**2)
-    # A folded map fits the links as well as the true one, but covers less ground.
-    area = np.abs(np.linalg.det(mixes @ mixes.mT)) ** (1 / mixes.shape[1])
-    return np.asarray(mixes[np.argmax(area / stress)])
+        mixes = (fitted * (wanted / reached)[:, None]) @ projection
+    return mixes
+
+
+def _doubt(points: Floats, network: Network, lengths: Floats) -> float:
+    """How badly a map fits the links and, if there are enough to tell, the figure of the anchors."""
+    stress = _stress(points, network, lengths)
+    if len(network.anchors) <= network.dimensions:
+        return stress
+    misses = similarity(points, network.anchors, network.known)[network.anchors] - network.known
+    return stress * float(np.linalg.norm(misses) + 1e-9)
+
+
+def _stress(points: Floats, network: Network, lengths: Floats) -> float:
+    """The stress at a sample of nodes. A folded map fits the links well, but brings silent pairs within reach."""
+    rows = slice(None, None, 1 + len(points) // NODES_SAMPLED)
+    distances, heard, wanted = cdist(points[rows], points), network.heard[rows], lengths[rows]
+    error = np.where(heard, distances - wanted, np.minimum(distances - np.quantile(wanted[heard], 0.9), 0))
+    return float(np.sum(error**2))
