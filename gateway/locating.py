@@ -1,5 +1,6 @@
 """One solve from files: what `motemap locate` and the Python API share."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,7 +11,7 @@ from drivers.traces import read_traces
 from gateway.places import Surveyed
 from gateway.progress import progress
 from gateway.report import Json, describe, scored
-from localization.links import Anchors, Links
+from localization.links import Anchors, Bounds, Links
 from localization.solve import solve
 from storage.average import average
 
@@ -27,5 +28,13 @@ def locate(links: Links, anchors: Surveyed, truth: Anchors | None, **settings: A
     """The map, scored if the truth is known. The solve never sees the truth."""
     if not len(links.tx):
         raise InputError("the input holds no readings")
+    _check(settings["bounds"], settings["dimensions"])
     site_map = describe(solve(links, anchors.points, **settings), frame=anchors.frame)
     return site_map if truth is None else scored(site_map, truth)
+
+
+def _check(bounds: Bounds | None, dimensions: int | None) -> None:
+    if bounds is not None and not (len(bounds) == 4 and all(0 < bounds[i + 2] - bounds[i] < math.inf for i in (0, 1))):
+        raise InputError("bounds must be X0,Y0,X1,Y1: the lower left corner, then the upper right")
+    if dimensions not in (None, 2, 3):
+        raise InputError(f"dimensions must be 2 or 3, not {dimensions!r}")

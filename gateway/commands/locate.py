@@ -1,22 +1,21 @@
 """`motemap locate`: one solve, from files."""
 
-import json
-import math
-import sys
 from pathlib import Path
 from typing import Any
 
 import click
-from drivers.formats import FORMATS
-from drivers.settings import parse_options
-from drivers.tables import read_aliases, read_heights, write_table
 
 from drivers.errors import InputError
-from gateway import locating, report, table
+from drivers.formats import FORMATS
+from drivers.settings import parse_options
+from drivers.tables import read_aliases, read_heights
+from gateway import locating, report
 from gateway.places import Surveyed, read_anchors, read_truth
+from gateway.printing import print_map
 from localization.links import Bounds
 from localization.methods import METHODS
 
+_print = print_map
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 TABLE = click.Path(exists=True, dir_okay=False)
 
@@ -28,8 +27,6 @@ def _bounds(_context: click.Context, _option: click.Parameter, text: str | None)
         x0, y0, x1, y1 = map(float, text.split(","))
     except ValueError:
         raise click.BadParameter("give four numbers, such as 0,0,30,12.5") from None
-    if not (0 < x1 - x0 < math.inf and 0 < y1 - y0 < math.inf):
-        raise click.BadParameter("X0,Y0 is the lower left corner and X1,Y1 the upper right, so X0 < X1 and Y0 < Y1")
     return x0, y0, x1, y1
 
 
@@ -76,20 +73,8 @@ def command(
     known_heights = read_heights(heights, aliases=names) if heights else None
     links = locating.read_links(files, input_format, parse_options(options), names)
     site_map = locating.locate(links, surveyed, true, heights=known_heights, **settings)
-    _print(site_map, output)
+    print_map(site_map, output)
     if plot:
         from gateway.plot import save
 
         save(site_map, true, plot)
-
-
-def _print(site_map: report.Json, output: str) -> None:
-    if output == "table":
-        click.echo(table.positions_table(site_map))
-    elif output == "csv":
-        write_table(sys.stdout, table.columns(site_map), [list(row.values()) for row in site_map["positions"]])
-    else:
-        click.echo(json.dumps(report.geojson(site_map) if output == "geojson" else site_map, indent=2))
-    sys.stdout.flush()
-    for sentence in report.remarks(site_map):
-        click.echo(sentence, err=True)

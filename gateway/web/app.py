@@ -41,7 +41,7 @@ def application(settings: WebSettings, view: View, folder: Path) -> WSGIApplicat
         "/api/history": lambda: _json(view.map_at(_time_asked()) or NO_MAP),
         "/api/status": lambda: _json(_status(view, settings)),
         "/api/links": lambda: _json(links.matrix(view.links())),
-        "/api/node": lambda: _json(_node(view, request.query.getunicode("id", ""))),
+        "/api/node": lambda: _json(_node(view, _node_asked())),
         "/healthz": lambda: _json(health := view.health(), 200 if health["ok"] else 503),
         "/metrics": lambda: HTTPResponse(metrics.exposition(view), content_type=metrics.CONTENT_TYPE),
     }
@@ -64,18 +64,14 @@ def _status(view: View, settings: WebSettings) -> Json:
         "now": time.time(),
         "solved": (view.map() or NO_MAP)["time"],
         "history": view.span(),
+        "last_heard": view.last_heard().get(node) if (node := _node_asked()) else None,
         "health": view.health(),
         "floor_plan": settings.floor_plan_bounds,
     }
 
 
 def _node(view: View, node: str) -> Json:
-    return {
-        "node": node,
-        "last_heard": view.last_heard().get(node),
-        "trail": view.trail(node),
-        **links.of_node(view.links(), node),
-    }
+    return {"trail": view.trail(node), **links.of_node(view.links(), node)}
 
 
 def _geojson(site_map: Json) -> HTTPResponse:
@@ -83,6 +79,10 @@ def _geojson(site_map: Json) -> HTTPResponse:
         return HTTPResponse(msgspec.json.encode(geojson(site_map)), content_type="application/geo+json")
     except InputError as error:
         raise HTTPError(404, str(error)) from error
+
+
+def _node_asked() -> str:
+    return request.query.getunicode("node") or ""
 
 
 def _time_asked() -> float:

@@ -1,10 +1,10 @@
 """The `[web]` table of the configuration."""
 
 import math
-from ipaddress import ip_address
-from urllib.parse import urlsplit
 
 import msgspec
+
+from gateway.addresses import is_loopback, split_address
 
 
 class WebSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -23,27 +23,12 @@ class WebSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                 raise ValueError("floor_plan_bounds must be [left, bottom, right, top] and enclose an area")
 
     def address(self) -> tuple[str, int]:
-        host, port = _split(self.listen)
+        host, port = split_address(self.listen)
         if not host or port is None:
             raise ValueError(f'listen must be a host and a port, such as "127.0.0.1:8080", not "{self.listen}"')
         return host, port
 
     def answers_to(self, host_header: str) -> bool:
         """On loopback, a strange name means a web site that points its own name here to read the map."""
-        host = _split(host_header)[0]
-        return not _is_loopback(self.address()[0]) or _is_loopback(host) or host in map(str.lower, self.hosts)
-
-
-def _split(address: str) -> tuple[str, int | None]:
-    try:
-        parts = urlsplit(f"//{address}")
-        return parts.hostname or "", parts.port
-    except ValueError:
-        return "", None
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+        host = split_address(host_header)[0]
+        return not is_loopback(self.address()[0]) or is_loopback(host) or host in map(str.lower, self.hosts)

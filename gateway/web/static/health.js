@@ -6,7 +6,7 @@ const TONES = new Map([["connected", "good"], ["finished", "good"], ["connecting
 
 export function showHealth({ health, now, solved }, placed) {
   const live = placed ? ["good", `Live · solved ${ago(now - solved)}`] : ["doubt", "Waiting"];
-  setState(...(health.ok ? live : ["bad", "Needs attention"]), health.problems.join(" "));
+  setState(...(health.ok ? live : ["bad", "Needs attention"]), health.problems.join("\n"));
   document.body.classList.remove("lost");
   fill(byId("sources-list"), ...(health.sources.length ? health.sources.map(card) : [el("p", "No source is configured.")]));
   fill(byId("waiting"), ...(placed ? [] : waitingFor(health.sources, solved)));
@@ -20,7 +20,7 @@ export function showLost(lastSeen) {
 
 function setState(tone, words, problem) {
   Object.assign(byId("state"), { className: `pill ${tone}`, textContent: words });
-  Object.assign(byId("banner"), { textContent: problem, hidden: !problem });
+  Object.assign(byId("banner"), { className: tone === "bad" ? "bad" : "doubt", textContent: problem, hidden: !problem });
 }
 
 function waitingFor(sources, solved) {
@@ -44,5 +44,10 @@ const card = (source) =>
     "div.card",
     title(source, "h3"),
     source.detail && el("p.muted", source.detail),
-    facts([["Stored", whole(source.stored)], ["Rejected", whole(source.rejected)]]),
+    facts([
+      ["Stored", whole(source.stored)],
+      ["Rejected", whole(source.rejected)],
+      ["Duplicates", source.repeated && whole(source.repeated)],
+      ["Last reading", source.stored && source.quiet_seconds != null && ago(source.quiet_seconds)],
+    ]),
   );

@@ -13,7 +13,7 @@ import { arrange } from "./statuses.js";
 const POLL = 1000; // milliseconds
 const VIEWS = ["map", "matrix", "path-loss", "sources"];
 
-const [latestMap, pastMap, latestLinks] = ["positions", "history", "links"].map(remembered);
+const [latestMap, pastMap, latestLinks, nodeDetail] = ["positions", "history", "links", "node"].map(remembered);
 let selected = null;
 let lastSeen = null;
 let shown = {};
@@ -33,12 +33,12 @@ const currentView = () => VIEWS.find((view) => location.hash === `#${view}`) ?? 
 
 async function ask() {
   const [node, view] = [selected, currentView()];
-  const status = await get("status");
+  const status = await get("status", { node: node ?? "" });
   const [latest, past, links, detail] = await Promise.all([
     latestMap(status.solved),
     view === "map" && history.time !== null ? pastMap(null, { time: history.time }) : null,
     view === "matrix" || view === "path-loss" ? latestLinks(status.solved) : null,
-    node === null ? null : get("node", { id: node }),
+    node === null ? null : nodeDetail(status.solved, { node }),
   ]);
   return { status, latest, map: past ?? latest, links, detail, node, view };
 }
@@ -50,7 +50,7 @@ function show(answers) {
   showHealth(status, latest.positions.some((p) => p.x !== null && p.status !== "silent"));
   history.show(status.history, map.time);
   siteMap.showPlan(status.floor_plan);
-  showSelection(map.positions.find((p) => p.node === node), detail, status.now);
+  showSelection(map.positions.find((p) => p.node === node), detail, status);
   if (changed("map")) showOverview(map, scene);
   if (changed("map", "node")) siteMap.show({ ...scene, selected: node, detail });
   if (view === "matrix") matrix.show(links);

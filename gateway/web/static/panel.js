@@ -34,7 +34,7 @@ export function showDirectory(map) {
   fill(byId("nodes"), rows.length ? table(["Node", "x", "y", "± m"], rows) : el("p.muted", "No such node."), more(found));
 }
 
-export function showSelection(position, detail, now) {
+export function showSelection(position, detail, { now, last_heard: heard }) {
   if (!position) return fill(byId("selection"));
   const close = el("button", "×");
   close.id = "deselect";
@@ -48,9 +48,9 @@ export function showSelection(position, detail, now) {
       ["Position", place.length && place.join(", ") + (position.status === "relative" ? "" : " m")],
       ["Lat, lon", position.latitude != null && `${position.latitude.toFixed(6)}, ${position.longitude.toFixed(6)}`],
       ["95% radius", position.radius95 && `${fixed(position.radius95, 2)} m`],
-      ["Last heard", detail?.last_heard != null && ago(now - detail.last_heard)],
+      ["Last heard", heard !== null && ago(now - heard)],
     ]),
-    detail?.links.length && linkTable(detail),
+    detail.links.length && linkTable(detail),
   );
 }
 

@@ -64,7 +64,7 @@ def test_links_are_pooled_over_channels_by_their_counts(url, view):
     mean, count = np.array([[-60.0, -70, -65, -50], [3, 1, 2, 9]])
     view.link_table = Links(["a", "b", "c"], tx, rx, channel, mean, count, 0 * mean)
     assert json.loads(ask(url, "/api/links").text)["mean"] == [-62.5, -65, -50]
-    assert json.loads(ask(url, "/api/node?id=b").text)["links"] == [
+    assert json.loads(ask(url, "/api/node?node=b").text)["links"] == [
         {"node": "c", "in": {"mean": -50, "count": 9}, "out": None},
         {"node": "a", "in": {"mean": -62.5, "count": 4}, "out": {"mean": -65, "count": 2}},
     ]
@@ -75,7 +75,7 @@ def test_links_are_pooled_over_channels_by_their_counts(url, view):
     [
         ("GET", "/", 200),
         ("GET", "/api/links", 200),
-        ("GET", "/api/node?id=%ff", 200),
+        ("GET", "/api/node?node=%ff", 200),
         ("GET", "/api/history?time=soon", 400),
         ("GET", "/api/history?time=inf", 400),
         ("GET", "/floor-plan", 404),

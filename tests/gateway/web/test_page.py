@@ -209,7 +209,7 @@ def test_matrix_path_loss_and_sources(browser, url, view, site):
 
 
 def test_ids_stay_text(browser, url, view, site):
-    names = ["<img src=x onerror=alert(1)>", "<b>&amp;</b>", "a&id=b#c +/é", "__proto__"]
+    names = ["<img src=x onerror=alert(1)>", "<b>&amp;</b>", "a&node=b#c +/é", "__proto__"]
     view.link_table = replace(site.links(), nodes=[*names, *site.nodes[4:]])
     view.sources[0] |= {"name": names[0], "detail": names[1]}
     positions = [Position(name, float(i), 1.0) for i, name in enumerate(names[:3])]

@@ -1,0 +1,56 @@
+from datetime import datetime
+
+from gateway.report import describe
+from localization.solution import Position, Solution
+from tests.support.running import running
+from tests.support.service import MOTEMAP, motemap
+
+AWKWARD = "[bold]\x1b[2J\t:smile:"
+SPELT_OUT = r"[bold]\x1b[2J\t:smile:"
+
+
+def publish(broker, x, prefix="motemap", others=0):
+    positions = Position("a", x, 2, radius95=3), Position(AWKWARD, status="silent")
+    crowd = tuple(Position(f"n{number}", 0, 0) for number in range(others))
+    site_map = describe(Solution(positions + crowd, "auto", notes=(f"Mind {AWKWARD}",)), 1_700_000_000)
+    broker.publish(f"{prefix}/map", [site_map], retain=True)
+
+
+def test_once_prints_the_chosen_nodes_from_the_configured_broker(mosquitto, tmp_path):
+    (tmp_path / "motemap.toml").write_text(
+        f'[mqtt]\nurl = "{mosquitto.url}"\nprefix = "lab"\n[[source]]\nstdin = true\n'
+    )
+    publish(mosquitto, 1, "lab")
+    header, line = motemap("watch", "a", "--config", tmp_path / "motemap.toml", "--once").stdout.splitlines()
+    time, *cells = line.split("\t")
+    assert header.split("\t") == ["time", "node", "x", "y", "z", "radius95", "status"]
+    assert (datetime.fromisoformat(time).timestamp(), cells) == (
+        1_700_000_000,
+        ["a", "1.00", "2.00", "-", "3.00", "ok"],
+    )
+
+
+def test_a_pipe_gets_plain_lines_and_outlasts_rubbish(mosquitto):
+    publish(mosquitto, 1)
+    with running([*MOTEMAP, "watch", "--mqtt", mosquitto.url]) as printed:
+        printed("\ta\t1.00")
+        mosquitto.publish("motemap/map", [b"\xff", "{}", {"time": 1e300, "method": "", "positions": [], "advice": []}])
+        publish(mosquitto, 7)
+        output = printed("\ta\t7.00")
+    assert f"\t{SPELT_OUT}\t" in output
+    assert "\x1b" not in output
+
+
+def test_a_terminal_gets_a_live_table_in_which_ids_are_inert(mosquitto):
+    publish(mosquitto, 1, others=30)
+    with running([*MOTEMAP, "watch", "--mqtt", mosquitto.url], terminal=True) as printed:
+        output = printed(f"Mind {SPELT_OUT}")
+        assert output.count(SPELT_OUT) >= 2
+        assert "\x1b[2J" not in output
+        assert "and 14 more" in output
+        mosquitto.publish("motemap/status", ["offline"])
+        printed("The service is offline.")
+        mosquitto.restart()
+        printed("Lost the broker")
+        publish(mosquitto, 7)
+        printed("7.00")
