@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, datetime
 from math import nan
+from unicodedata import normalize
 
 from drivers.errors import quote
 from drivers.limits import MAX_ID
@@ -10,6 +11,8 @@ from drivers.text import UNDECODABLE
 
 BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
 FORMULA = re.compile(r"'*(?![-+]?[\d.]+(?:e[-+]?\d+)?\Z)[-+=@]")
+INVISIBLE = str.maketrans({"\N{NO-BREAK SPACE}": " ", "\N{ZERO WIDTH SPACE}": None})
+JOINERS = str.maketrans(dict.fromkeys("\N{ZERO WIDTH JOINER}\N{ZERO WIDTH NON-JOINER}"))  # emoji and Persian need them
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -44,13 +47,18 @@ def parse_time(cell: str) -> float:
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
+def clean_id(text: str) -> str:
+    """Ids that look the same are the same, however their accents and spaces were typed."""
+    return text.strip() if text.isascii() else normalize("NFC", text).translate(INVISIBLE).strip()
+
+
 def id_fault(node: str) -> str | None:
     """Why `node` cannot be an id, if it cannot."""
     if not node:
         return "a node id is empty"
     if len(node) > MAX_ID:
         return f"node id {quote(node, 20)} is longer than the limit of {MAX_ID} characters"
-    if UNDECODABLE in node or not node.isprintable():
+    if UNDECODABLE in node or not (node.isprintable() or node.translate(JOINERS).isprintable()):
         return f"node id {quote(node)} is not printable UTF-8 text"
     return None
 
@@ -61,5 +69,5 @@ def escape(text: str) -> str:
 
 
 def unescape(cell: str) -> str:
-    cell = cell.strip()
+    cell = clean_id(cell)
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell

@@ -7,7 +7,7 @@ from math import nan
 
 import numpy as np
 
-from drivers.cells import id_fault, parse_number, parse_time, parse_whole
+from drivers.cells import clean_id, id_fault, parse_number, parse_time, parse_whole
 from drivers.errors import quote
 from drivers.grid import Reject, Rows
 from drivers.readings import DEFAULTS, Batch, Floats, Integers, Mask, Measure
@@ -56,7 +56,7 @@ def parse_column(cells: Sequence[str], parse: Callable[[str], float] = parse_num
     return values[codes], _by_row(causes, codes)
 
 
-def to_batch(rows: Rows, reject: Reject, read_id: Callable[[str], str] = str.strip) -> Batch:
+def to_batch(rows: Rows, reject: Reject, read_id: Callable[[str], str] = clean_id) -> Batch:
     """The good rows as readings, with levels as they were written. Each other row goes to `reject`."""
     if not rows.lines:
         return Batch.of()

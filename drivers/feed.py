@@ -18,6 +18,7 @@ from drivers.transports.base import Break, Envelope, Event, State, Transport
 
 log = logging.getLogger(__name__)
 LOG_EVERY_S = 60
+SAMPLE_BYTES = 16384
 
 
 class Delivery(NamedTuple):
@@ -49,6 +50,7 @@ class Feed:
         self._format = self.source.wire_format
         self._decoder: Decoder[Any] | None = None
         self._midway = False
+        self.sample = b""  # the first bytes, from which to tell what is wrong if they give no readings
         self._readings = self._rejected = self._unlogged = 0
         self._last_rejection: str | None = None
         self._heard_at, self._logged_at = time.monotonic(), -inf
@@ -81,6 +83,7 @@ class Feed:
     def _decode(self, run: Sequence[Event]) -> Iterator[Batch]:
         """`run` is events of one kind."""
         if data := b"".join(event for event in run if isinstance(event, bytes)):
+            self.sample += data[: SAMPLE_BYTES - len(self.sample)]
             yield self._decoder_for(data).feed(data)
         elif isinstance(last := run[-1], Break):
             ended, self._decoder, self._midway = self._decoder, None, last.midway

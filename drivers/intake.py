@@ -59,6 +59,9 @@ class Intake:
     def health(self) -> dict[str, SourceHealth]:
         return {feed.source.label: feed.health() for feed in self._feeds}
 
+    def samples(self) -> dict[str, bytes]:
+        return {feed.source.label: feed.sample for feed in self._feeds}
+
     def alive(self) -> bool:
         return all(transport.alive() for transport in self._transports)
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta, Struct
 
-from drivers.cells import id_fault
+from drivers.cells import clean_id, id_fault
 from drivers.readings import Batch, Floats, Mask
 
 WEAKEST_DBM, STRONGEST_DBM = -126, 10
@@ -36,7 +36,7 @@ def screen(batch: Batch, options: Options, aliases: Mapping[str, str]) -> Batch:
     """The readings that can be real, with the cause of each other one added to `rejected`."""
     if not len(batch):
         return replace(batch, nodes=())
-    names = [aliases.get(node, node) for node in map(str.strip, batch.nodes)]
+    names = [aliases.get(node, node) for node in map(clean_id, batch.nodes)]
     written = batch.value
     batch = replace(batch.renamed(names), value=_to_dbm(batch, options), time=_to_seconds(batch.time))
     good = (batch.tx != batch.rx) & (batch.readings > 0) & _plausible(batch)

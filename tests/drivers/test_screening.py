@@ -39,6 +39,12 @@ def test_an_unusable_id_is_left_out_of_the_batch(node):
     assert (len(batch), len(batch.rejected)) == (1, 1)
 
 
+def test_ids_that_look_the_same_are_the_same():
+    spellings = ["Küche 1", "Ku\u0308che 1", "Küche\xa01\u200b"]
+    found, _ = decode("lines", "".join(f"{node},a\u200db,-60\n" for node in spellings))
+    assert found == [("Küche 1", "a\u200db", -60)] * 3
+
+
 def test_aliases_join_the_names_of_a_node():
     aliases = {"b2ce": "m3-12", "14-15-b2-ce": "m3-12"}
     found = decode("lines", "b2ce,m3-7,-60\nm3-7,14-15-b2-ce,-61\nb2ce,m3-12,-20\n", aliases=aliases)

@@ -1,0 +1,42 @@
+"""What a stream seems to be, when it does not decode as it was configured."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from drivers.formats import make_decoder
+from drivers.formats.log import PREFIXES
+from drivers.formats.spin import ENDING
+
+ENOUGH = 3  # readings or lines, which chance does not produce
+TEXT = bytes(range(32, 127)) + b"\t\r\n\x1b"
+
+
+def likely_format(sample: bytes) -> tuple[str, dict[str, Any]] | None:
+    """A format, and those of its options that the bytes reveal."""
+    for format, revealed, assumed in _candidates(sample):
+        if len(make_decoder(format, revealed | assumed).feed(sample)) >= ENOUGH:
+            return format, revealed
+    lines = sample.decode(errors="replace").split("\n")
+    for name, prefix in PREFIXES.items():
+        if prefix.pattern and sum(bool(prefix.match(line)) for line in lines) >= ENOUGH:
+            return "log", {"prefix": name}
+    return None
+
+
+def is_text(sample: bytes) -> bool:
+    return len(sample.translate(None, TEXT)) < len(sample) / 10
+
+
+def _candidates(sample: bytes) -> Iterator[tuple[str, dict[str, Any], dict[str, Any]]]:
+    for format in "lines", "espresense", "spin-log":
+        yield format, {}, {}
+    for format in "tinyos", "tinyos-sf":
+        for radio in "cc2420", "rf230":
+            yield format, {}, {"radio": radio, "rx": "base"}
+    for api in (2, 1) if b"\x7d\x33" in sample else (1, 2):  # Digi's addresses hold a byte that AP=2 escapes
+        yield "xbee", {"api": api}, {"rx": "base"}
+    ((length, _),) = Counter(map(len, sample.split(ENDING))).most_common(1)
+    for extra in 1, 0:
+        if 2 <= (nodes := length - 4 - extra) <= 255:
+            yield "spin", {"nodes": nodes, "extra": extra}, {}

@@ -1,0 +1,61 @@
+"""`motemap doctor`: what is wrong with a set-up, and what to do about it."""
+
+import logging
+import sys
+from collections.abc import Iterator
+
+import click
+
+from drivers.errors import InputError
+from gateway.commands.options import config_option
+from gateway.config import Loaded
+from gateway.doctor import network, ports, sources, survey
+from gateway.doctor.finding import Finding
+from gateway.report import plain
+from gateway.site import read_site
+from storage.database import in_use
+
+COLOURS = {"ok": "green", "note": "yellow", "FIX": "red"}
+
+
+@click.command()
+@config_option
+@click.option("--seconds", type=click.FloatRange(0.1, 3600), default=6, show_default=True, help="How long to listen.")
+def command(config: Loaded, seconds: float) -> None:
+    """Check the configuration, ports, broker, store and anchors. Exits with 1 if something needs a fix."""
+    logging.getLogger("drivers").setLevel(logging.ERROR)  # the findings say it better
+    faults = 0
+    for verdict, subject, text in examine(config, seconds):
+        click.echo(f"{click.style(f'{verdict:4}', COLOURS[verdict])}  {plain(subject)}: {plain(text)}")
+        faults += verdict == "FIX"
+    click.echo(f"{faults} to fix." if faults else "Nothing to fix.")
+    sys.exit(bool(faults))
+
+
+def examine(config: Loaded, seconds: float) -> Iterator[Finding]:
+    yield Finding("ok", "configuration", config.path)
+    try:
+        site = read_site(config)
+    except InputError as error:
+        site = None
+        yield Finding("FIX", "site", str(error))
+    store, links = survey.check_store(config)
+    yield store
+    running, nodes = _is_running(config), set(links.nodes)
+    yield from network.check_broker(config, running)
+    yield from network.check_page(config, running)
+    yield from ports.check_ports(config.source)
+    if running:
+        yield from network.check_service(config)
+    else:
+        yield from sources.check_sources(config, site.aliases if site else {}, seconds, nodes)
+    if site and not config.edge:
+        yield from survey.check_anchors(site, nodes)
+        yield from survey.check_solve(config, site, links)
+
+
+def _is_running(config: Loaded) -> bool:
+    try:
+        return in_use(config.store.url)
+    except InputError:  # a bad URL, which the check of the store has reported
+        return False

@@ -1,0 +1,113 @@
+"""Listens to the sources for a while, and says what came, or why nothing did."""
+
+import json
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from drivers.errors import InputError
+from drivers.intake import Intake, SourceHealth
+from drivers.limits import MAX_NODES
+from drivers.readings import Batch
+from drivers.screening import LOOKS_RAW, LOOKS_UNSIGNED, MISSING
+from drivers.settings import Source
+from drivers.sniffing import is_text, likely_format
+from gateway.config import Config
+from gateway.doctor.finding import Finding, some
+
+PATIENCE_S = 15  # for a source to open, before its listening time starts
+
+
+@dataclass
+class Heard:
+    nodes: set[str] = field(default_factory=set)
+    levels: set[float] = field(default_factory=set)  # the extremes of each batch
+    markers: int = 0
+    misscaled: str | None = None
+
+    def add(self, batch: Batch) -> None:
+        if len(self.nodes) < MAX_NODES:
+            self.nodes.update(batch.nodes)
+        if len(batch) and batch.measure == "rssi":
+            self.levels |= {batch.value.min(), batch.value.max()}
+        self.markers += batch.rejected.count(MISSING)
+        self.misscaled = next((c for c in (LOOKS_RAW, LOOKS_UNSIGNED) if c in batch.rejected), self.misscaled)
+
+
+def check_sources(config: Config, aliases: Mapping[str, str], seconds: float, nodes: set[str]) -> Iterator[Finding]:
+    """Adds the nodes that it hears to `nodes`."""
+    sources = []
+    for source in config.source:
+        if source.stdin:
+            yield Finding("note", source.label, "not tried; check a capture of it with `motemap locate`")
+        elif source.topic and not config.mqtt.url:
+            yield Finding("note", source.label, "not tried, since the embedded broker runs only with the service")
+        else:
+            sources.append(source)
+    try:
+        intake = Intake(sources, replace(config.mqtt, client_id=None), aliases, probe=True)
+    except InputError as error:
+        yield Finding("FIX", "sources", str(error))
+        return
+    heard = {source.label: Heard() for source in sources}
+    health = _listen(intake, heard, seconds) if sources else {}
+    for source in sources:
+        nodes |= heard[source.label].nodes
+        yield _diagnose(source, health[source.label], heard[source.label], intake.samples()[source.label], seconds)
+
+
+def _listen(intake: Intake, heard: Mapping[str, Heard], seconds: float) -> dict[str, SourceHealth]:
+    intake.start()
+    try:
+        began = opened = time.monotonic()
+        while (now := time.monotonic()) < opened + seconds and not intake.finished():
+            if now < began + PATIENCE_S and any(source.state == "connecting" for source in intake.health().values()):
+                opened = now
+            for delivery in intake.take(0.1):
+                heard[delivery.source].add(delivery.batch)
+                delivery.ack()
+        return intake.health()
+    finally:
+        intake.close()
+
+
+def _diagnose(source: Source, health: SourceHealth, heard: Heard, sample: bytes, seconds: float) -> Finding:
+    faults = health.rejected - heard.markers
+    if health.error:
+        return Finding("FIX", source.label, health.error)
+    if not health.readings:
+        arrived = health.received_bytes or health.rejected
+        return Finding("FIX", source.label, _undecoded(source, health, sample) if arrived else _silent(source, seconds))
+    text = f"{health.readings:,} readings of {len(heard.nodes):,} nodes ({some(heard.nodes)})"
+    if heard.levels:
+        text += f", {min(heard.levels):g} to {max(heard.levels):g} dBm"
+    if faults:
+        text += f"; {faults:,} rejected, such as: {heard.misscaled or health.last_rejection}"
+    doubtful = faults > health.readings and source.format != "log"  # most of a log is about other things
+    return Finding("FIX" if heard.misscaled else "note" if doubtful else "ok", source.label, text)
+
+
+def _silent(source: Source, seconds: float) -> str:
+    cause = "are the motes on and sending?"
+    if source.topic:
+        cause = "check the topic, and that the broker lets this user read it"
+    elif source.port and "://" not in source.port:
+        cause += " Some boards need another setting of dtr or rts"
+    return f"nothing came in {seconds:g} s; {cause}"
+
+
+def _undecoded(source: Source, health: SourceHealth, sample: bytes) -> str:
+    text = f"{health.received_bytes:,} bytes came, but no {source.wire_format or 'usable'} readings"
+    format, options = likely_format(sample) or (None, {})
+    if format and (format != source.wire_format or not options.items() <= source.options.items()):
+        settings = "".join(f", options.{key} = {json.dumps(value)}" for key, value in options.items())
+        return f'{text}; they look like format = "{format}"{settings}'
+    if health.last_rejection:
+        text += f" ({health.last_rejection})"
+    if format or not sample:
+        return text
+    if is_text(sample):
+        return text + ('; for text of your own, use format = "log" with a pattern' if source.format != "log" else "")
+    return text + (f"; is the baud rate {source.baud} right? Most motes use 115200 or 57600" if source.port else "")

@@ -1,0 +1,76 @@
+"""The store, the anchors, and what a solve on the stored readings says of them."""
+
+import os
+import shutil
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from drivers.errors import InputError
+from gateway.config import SQLITE, Config
+from gateway.doctor.finding import Finding, some
+from gateway.report import advice
+from gateway.site import Site
+from gateway.tracker import Task
+from localization.links import Links
+from localization.solution import SolveError
+from localization.solve import solve
+from storage.archive import Archive
+from storage.sums import Sums
+
+LOW_DISK = 100e6  # bytes
+FEWEST_ANCHORS = 3
+
+
+def check_store(config: Config) -> tuple[Finding, Links]:
+    """Also gives the last window of readings."""
+    url, nothing = config.store.url, Sums().links()
+    if url.startswith(SQLITE):
+        path = Path(url.removeprefix(SQLITE))
+        if fault := _disk_fault(path):
+            return Finding("FIX", "store", fault), nothing
+        if not path.exists():
+            return Finding("ok", "store", f"the service will create {path}"), nothing
+    try:
+        with Archive.open(url) as archive:
+            archive.check()
+            links = archive.recent(config.solve.window)
+            window = f"{links.count.sum():,.0f} readings of {len(links.nodes):,} nodes"
+            return Finding("ok", "store", f"sound, {archive.size() / 1e6:.1f} MB; its last window has {window}"), links
+    except InputError as error:
+        return Finding("note" if "`motemap run` sets it up" in str(error) else "FIX", "store", str(error)), nothing
+
+
+def check_anchors(site: Site, nodes: set[str]) -> Iterator[Finding]:
+    anchors = site.anchors
+    if len(anchors) < FEWEST_ANCHORS:
+        text = f"there are {len(anchors)}; positions in metres need {FEWEST_ANCHORS} or more, spread around the site"
+        yield Finding("note", "anchors", text)
+    else:
+        yield Finding("ok", "anchors", f"{len(anchors)} are surveyed: {some(anchors)}")
+    if nodes and (unheard := anchors.keys() - nodes):
+        text = f"not heard: {some(unheard)}. If the motes call them otherwise, list both names in an alias table"
+        yield Finding("FIX" if len(unheard) == len(anchors) else "note", "anchors", text)
+
+
+def check_solve(config: Config, site: Site, links: Links) -> Iterator[Finding]:
+    if not links.nodes:
+        return
+    try:
+        solution = solve(links, **Task(config.solve, site).arguments())
+    except SolveError as error:
+        yield Finding("FIX", "solve", str(error))
+        return
+    statuses = Counter(position.status for position in solution.positions)
+    yield Finding("ok", "solve", ", ".join(f"{count} {status}" for status, count in statuses.most_common()))
+    for number, sentence in enumerate(advice(solution)):  # suspects come first
+        yield Finding("FIX" if number < len(solution.survey.suspects) else "note", "survey", sentence)
+
+
+def _disk_fault(path: Path) -> str | None:
+    folder = next(parent for parent in path.parents if os.path.exists(parent))
+    if not all(os.access(place, os.W_OK) for place in (folder, path) if os.path.exists(place)):
+        return f"this user may not write {path}; run doctor as the service's user"
+    if (free := shutil.disk_usage(folder).free) < LOW_DISK:
+        return f"only {free / 1e6:.0f} MB are free in {folder}; make room, or set keep in [store]"
+    return None
