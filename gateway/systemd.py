@@ -29,7 +29,8 @@ class Notifier:
 
     def status(self, text: str) -> None:
         """The line that `systemctl status` shows."""
-        line = " ".join(text.split())[:LONGEST_STATUS]  # after a line break, the text would be read as an order
+        # What followed a line break would be read as another message.
+        line = "".join(letter if letter.isprintable() else " " for letter in text[:LONGEST_STATUS])
         if line != self._status:
             self._status = line
             self._send(f"STATUS={line}")
@@ -43,4 +44,4 @@ class Notifier:
         # A lost message is for systemd's own timeouts to deal with; it must not stop the readings.
         with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
             sender.settimeout(1)
-            sender.sendto(message.encode(errors="replace"), self._address)
+            sender.sendto(message.encode(), self._address)

@@ -1,0 +1,17 @@
+"""Run by the installer in a new environment: can it read this gateway's files, and solve a site?"""
+
+import sys
+
+from drivers.errors import InputError
+from gateway.config import load
+from gateway.site import read_site
+from localization.simulator import simulate
+from localization.solve import solve
+
+try:
+    read_site(load(sys.argv[1]))
+except InputError as error:
+    sys.exit(str(error))
+
+site = simulate(nodes=20, anchors=5)
+solve(site.links(), site.anchors)

@@ -1,0 +1,47 @@
+"""The real udev reads the rule, in a private mount namespace with a made-up /sys."""
+
+import pytest
+
+from tests.support.deployment import DEPLOY, program, run
+
+SETUP = """
+mount --bind "$1" /sys && mount -t tmpfs none /run && mount -t tmpfs none /etc/udev &&
+mount -t tmpfs none /lib/udev/rules.d && cp "$2" /lib/udev/rules.d/ &&
+SYSTEMD_DEVICE_VERIFY_SYSFS=0 "$3" test --action=add /sys/devices/1-1/1-1:1.0/tty/ttyACM0
+"""
+
+
+def plug_in(sysfs, vendor, product):
+    device = sysfs / "devices/1-1"
+    port = device / "1-1:1.0/tty/ttyACM0"
+    port.mkdir(parents=True)
+    for folder, subsystem in (device, "bus/usb"), (port.parents[1], "bus/usb"), (port, "class/tty"):
+        (folder / "uevent").touch()
+        (folder / "subsystem").symlink_to(f"/sys/{subsystem}")
+    (device / "idVendor").write_text(f"{vendor}\n")
+    (device / "idProduct").write_text(f"{product}\n")
+
+
+@pytest.mark.parametrize(
+    ("usb_id", "ignored"),
+    [
+        pytest.param("0403:6001", True, id="FT232"),
+        pytest.param("0403:6010", True, id="FT2232"),
+        pytest.param("10c4:ea60", True, id="CP210x"),
+        pytest.param("1a86:7523", True, id="CH340"),
+        pytest.param("1915:520f", True, id="Nordic"),
+        pytest.param("1366:1015", True, id="J-Link"),
+        pytest.param("0d28:0204", True, id="DAPLink"),
+        pytest.param("0403:0001", False, id="other FTDI"),
+        pytest.param("2c7c:0125", False, id="LTE modem"),
+    ],
+)
+def test_modemmanager_is_kept_off_motes_but_not_off_modems(tmp_path, usb_id, ignored):
+    private = [program("unshare"), "--map-root-user", "--mount"]
+    if run(*private, "true").returncode:
+        pytest.skip("this user may not make a mount namespace")
+    plug_in(tmp_path, *usb_id.split(":"))
+    result = run(*private, "sh", "-c", SETUP, "sh", tmp_path, DEPLOY / "70-motemap.rules", program("udevadm"))
+    assert result.returncode == 0 and "SUBSYSTEM=tty" in result.stdout, result.stderr
+    assert "70-motemap.rules:" not in result.stderr  # how udev cites a line that it dislikes
+    assert ("ID_MM_DEVICE_IGNORE=1" in result.stdout) == ignored
