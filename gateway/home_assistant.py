@@ -33,7 +33,8 @@ class HomeAssistant:
 
     def messages(self, site_map: Json) -> list[tuple[str, bytes]]:
         """Topics and payloads to publish retained. An empty payload removes what belonged to a node that is gone."""
-        self._states = {position["node"]: self._steady(position) for position in site_map["positions"]}
+        real = [position for position in site_map["positions"] if position["status"] != "unconfirmed"]
+        self._states = {position["node"]: self._steady(position) for position in real}
         wanted = {
             topic: json.dumps(payload).encode()
             for state in self._states.values()

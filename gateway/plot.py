@@ -54,6 +54,7 @@ def draw(axes: Axes, site_map: Json, truth: Anchors | None) -> None:
     unit = "relative" if relative else "m"
     axes.set(xlabel=f"x ({unit})", ylabel=f"y ({unit})", aspect="equal", axisbelow=True)
     axes.margins(0.07)
+    axes.ticklabel_format(style="plain", useOffset=False)
     axes.grid(color="#e8e8e8", linewidth=0.5)
     if positions:
         axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False, handletextpad=0.4)

@@ -9,10 +9,10 @@ from itertools import groupby
 from pathlib import Path
 
 import click
-from drivers.settings import Mqtt
-from drivers.tables import write_table
 
 from drivers.errors import InputError
+from drivers.settings import Mqtt
+from drivers.tables import write_table
 from gateway.visitor import PATIENCE_SECONDS, broker_options, chosen_broker, visit
 from localization.layouts import LAYOUTS
 from localization.links import Anchors
@@ -98,17 +98,18 @@ def command(
 def _write(site: Site, trace: Iterator[Packet] | None, folder: Path, force: bool) -> None:
     """A real survey may be lying there, so nothing is overwritten by other content unless that was asked for."""
     texts = {folder / "anchors.csv": _positions(site.anchors), folder / "truth.csv": _positions(site.truth)}
-    paths = [*texts, *([folder / "trace.csv"] if trace else [])]
-    for path in paths:
-        if path.exists() and not force and path.read_bytes() != texts.get(path):
+    changed = {path: text for path, text in texts.items() if not path.exists() or path.read_bytes() != text}
+    traces = [folder / "trace.csv"] if trace else []
+    for path in [*changed, *traces]:
+        if path.exists() and not force:
             raise InputError(f"{path} exists: choose another folder, or overwrite it with --force")
     folder.mkdir(parents=True, exist_ok=True)
-    for path, text in texts.items():
+    for path, text in changed.items():
         path.write_bytes(text)
     if trace:
-        with paths[-1].open("w", newline="") as file:
+        with traces[0].open("w", newline="") as file:
             write_table(file, Packet._fields, ((round(at, 3), tx, rx, int(dbm), seq) for at, tx, rx, dbm, seq in trace))
-    click.echo(f"Wrote {', '.join(map(str, paths))}.", err=True)
+    click.echo(f"The site is in {', '.join(map(str, [*texts, *traces]))}.", err=True)
 
 
 def _positions(points: Anchors) -> bytes:

@@ -46,6 +46,10 @@ def test_relative_coordinates_are_not_passed_off_as_metres(home):
     assert readings(tell(home, Position("n7", 1, 2, status="relative")))["X"] == "None"
 
 
+def test_a_flood_of_ids_makes_no_devices(home):
+    assert tell(home, Position("garbled", status="unconfirmed")) == {}
+
+
 def test_degrees_add_a_tracker(home):
     messages = tell(home, Position("n7", 0, 0, radius95=3), frame=Frame(45, 5))
     tracker = messages["homeassistant/device_tracker/motemap/n7-tracker/config"]

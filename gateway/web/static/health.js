@@ -8,12 +8,12 @@ export function showHealth({ health, now, solved }, placed) {
   const live = placed ? ["good", `Live · solved ${ago(now - solved)}`] : ["doubt", "Waiting"];
   setState(...(health.ok ? live : ["bad", "Needs attention"]), health.problems.join("\n"));
   document.body.classList.remove("lost");
-  fill(byId("sources-list"), ...(health.sources.length ? health.sources.map(card) : [el("p", "No source is configured.")]));
-  fill(byId("waiting"), ...(placed ? [] : waitingFor(health.sources, solved)));
+  fill(byId("sources-list"), ...health.sources.map(card));
+  fill(byId("waiting"), ...(placed ? [] : waitingFor(health.sources)));
 }
 
 export function showLost(lastSeen) {
-  const since = lastSeen ? `It last answered ${ago((Date.now() - lastSeen) / 1000)}, and this is what it showed then. ` : "";
+  const since = lastSeen ? `What you see is from ${ago((Date.now() - lastSeen) / 1000)}. ` : "";
   setState("bad", "Service lost", `The service does not answer. ${since}Trying again.`);
   document.body.classList.add("lost");
 }
@@ -23,16 +23,14 @@ function setState(tone, words, problem) {
   Object.assign(byId("banner"), { className: tone === "bad" ? "bad" : "doubt", textContent: problem, hidden: !problem });
 }
 
-function waitingFor(sources, solved) {
+function waitingFor(sources) {
   const stored = sources.reduce((sum, source) => sum + source.stored, 0);
-  if (stored && solved === null) {
-    return [el("h3", "Waiting for the first solve"), el("p", `${plural(stored, "reading")} so far.`)];
+  if (sources.some((source) => source.stored && TONES.get(source.state) === "good")) {
+    return [el("h3", "Waiting for a solve to place the nodes"), el("p", `${plural(stored, "reading")} so far.`)];
   }
   return [
-    el("h3", stored ? "Waiting for enough links to place a node" : "Waiting for readings"),
-    el("p.muted", sources.length
-      ? "The map appears once nodes report hearing each other through these sources."
-      : "No source is configured. Add a [[source]] to the configuration."),
+    el("h3", "Waiting for readings"),
+    el("p.muted", "Nodes are placed once they report hearing each other, through these sources:"),
     ...sources.map((source) => el("div", title(source, "b"), source.detail && el("small", source.detail))),
   ];
 }

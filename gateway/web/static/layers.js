@@ -3,11 +3,14 @@
 import { isAnchor, toneOf } from "./statuses.js";
 import { shortened } from "./surface.js";
 
-export function floorPlan({ pen }, { across, down }, { image, bounds: [left, bottom, right, top] }) {
+/** Printed on the theme's own paper, so that a white plan does not glare in the dark. */
+export function floorPlan({ pen, colours }, { across, down }, { image, bounds: [left, bottom, right, top] }) {
   if (!image.naturalWidth) return;
   pen.save();
-  pen.globalAlpha = 0.6;
   pen.transform(across(right) - across(left), 0, 0, down(bottom) - down(top), across(left), down(top));
+  pen.fillStyle = colours.plan;
+  pen.fillRect(0, 0, 1, 1);
+  Object.assign(pen, { globalAlpha: 0.6, globalCompositeOperation: "multiply" });
   pen.drawImage(image, 0, 0, 1, 1);
   pen.restore();
 }

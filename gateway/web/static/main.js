@@ -54,7 +54,7 @@ function show(answers) {
   if (changed("map")) showOverview(map, scene);
   if (changed("map", "node")) siteMap.show({ ...scene, selected: node, detail });
   if (view === "matrix") matrix.show(links);
-  if (view === "path-loss" && changed("map", "links", "node", "view")) pathLoss.show(links, scene.drawn, map.channel, node);
+  if (view === "path-loss" && changed("map", "links", "node", "view")) pathLoss.show(links, scene, map.channel, node);
   shown = answers;
 }
 

@@ -12,6 +12,7 @@ export class SiteMap {
   viewport = new Viewport();
   #scene = { drawn: [], relative: false };
   #plan = null;
+  #gutter = 52; // pixels left of the y axis, more for the long numbers of a map grid
   #steered = false; // once the user has panned or zoomed, the view is theirs
   #fitted = null;
   #settling = null;
@@ -40,6 +41,7 @@ export class SiteMap {
   /** The scene is `drawn` positions, whether they are `relative`, the `selected` id and its `detail`. */
   show(scene) {
     this.#scene = scene;
+    this.#gutter = scene.drawn.some((p) => Math.abs(p.y) >= 1000) ? 84 : 52;
     this.surface.invalidate();
   }
 
@@ -72,7 +74,7 @@ export class SiteMap {
   }
 
   #box() {
-    return { left: 52, top: 0, right: this.surface.width, bottom: this.surface.height - 36 };
+    return { left: this.#gutter, top: 0, right: this.surface.width, bottom: this.surface.height - 36 };
   }
 
   #inView({ x, y }, margin) {

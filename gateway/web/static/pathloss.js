@@ -13,16 +13,15 @@ export class PathLoss {
     this.surface = new Surface(byId("path-loss-canvas"), () => this.#points.length && this.#paint());
   }
 
-  show(links, positions, channel, selected) {
-    const all = channel && links.measure === "rssi" ? points(links, positions, selected) : [];
+  show(links, { drawn, relative }, channel, selected) {
+    const all = links.measure === "rssi" && !relative ? points(links, drawn, selected) : [];
     const stride = Math.ceil(all.length / MOST_POINTS);
     this.#points = all.filter((point, i) => point.chosen || i % stride === 0);
     this.channel = channel;
+    const marked = selected === null ? "" : `; those of ${selected} are marked`;
     byId("path-loss-caption").textContent = all.length
-      ? `${fixed(channel.reference_dbm)} dBm at 1 m, exponent ${fixed(channel.exponent, 2)}, shadowing `
-        + `${fixed(channel.shadowing_db)} dB (the band is twice that, either way). ${plural(all.length, "link")}, `
-        + `at their distances on the map${selected === null ? "" : `; those of ${selected} are marked`}.`
-      : "No path-loss model yet: it takes signal strengths and a map in metres.";
+      ? `${plural(all.length, "link")}, at their distances on the map${marked}. ${inWords(channel)}`
+      : "Nothing to show yet: this view takes signal strengths and a map in metres.";
     this.surface.invalidate();
   }
 
@@ -37,7 +36,14 @@ export class PathLoss {
     const distances = [-1, 0, 1, 2, 3, 4].flatMap((power) => [1, 2, 5].map((digit) => digit * 10 ** power));
     const xTicks = distances.map((metres) => [across(Math.log10(metres)), String(metres)]);
     surface.axes(box, xTicks, ticks(weak, strong, (strong - weak) / 10, down), ["Distance (m)", "RSSI (dBm)"]);
-
+    const alpha = Math.min(0.8, 14 / Math.sqrt(this.#points.length));
+    for (const { decades, level, chosen } of this.#points.toSorted((a, b) => a.chosen - b.chosen)) {
+      Object.assign(pen, { fillStyle: chosen ? colours.trail : colours.ok, globalAlpha: chosen ? 1 : alpha });
+      pen.beginPath();
+      pen.arc(across(decades), down(level), chosen ? 3 : 2.2, 0, 2 * Math.PI);
+      pen.fill();
+    }
+    if (!channel) return;
     const model = (decades, spreads) => [
       across(decades),
       down(channel.reference_dbm - 10 * channel.exponent * decades + spreads * channel.shadowing_db),
@@ -46,13 +52,6 @@ export class PathLoss {
     pen.beginPath();
     for (const corner of [model(near, 2), model(far, 2), model(far, -2), model(near, -2)]) pen.lineTo(...corner);
     pen.fill();
-    const alpha = Math.min(0.8, 14 / Math.sqrt(this.#points.length));
-    for (const { decades, level, chosen } of this.#points.toSorted((a, b) => a.chosen - b.chosen)) {
-      Object.assign(pen, { fillStyle: chosen ? colours.trail : colours.ok, globalAlpha: chosen ? 1 : alpha });
-      pen.beginPath();
-      pen.arc(across(decades), down(level), chosen ? 3 : 2.2, 0, 2 * Math.PI);
-      pen.fill();
-    }
     surface.line([model(near, 0), model(far, 0)], "ink", 2);
   }
 }
@@ -68,3 +67,9 @@ function points({ nodes, tx, rx, mean }, positions, selected) {
 }
 
 const widened = ([low, high], margin) => [low - margin, high + margin];
+
+const inWords = (channel) =>
+  channel
+    ? `The fit: ${fixed(channel.reference_dbm)} dBm at 1 m, exponent ${fixed(channel.exponent, 2)}, `
+      + `shadowing ${fixed(channel.shadowing_db)} dB (the band is twice that, either way).`
+    : "This solve fitted no model.";

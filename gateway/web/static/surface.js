@@ -1,6 +1,6 @@
 // A canvas that stays sharp, follows its size and the theme, and paints at most once a frame; and axes to put on it.
 
-const COLOURS = ["paper", "panel", "ink", "muted", "line", "grid", "ok", "anchor", "doubt", "silent", "bad", "link", "trail"];
+const COLOURS = "paper plan ink muted line grid ok anchor doubt silent bad link trail".split(" ");
 
 export class Surface {
   #due = false;

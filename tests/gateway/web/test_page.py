@@ -71,7 +71,7 @@ def test_says_what_it_waits_for_then_follows_each_solve(browser, url, view):
     browser.get(url)
     says(browser, "#waiting", "Waiting for readings")
     assert "/dev/ttyUSB0\ndown\nno such device" in find(browser, "#waiting").text
-    view.sources[0]["stored"] = 1234
+    view.sources[0] |= {"state": "connected", "stored": 1234}
     says(browser, "#waiting", "1,234 readings so far")
     view.publish(with_node_at(5, 15))
     shows(browser, BLUE, 5, 15)
@@ -173,8 +173,8 @@ def test_floor_plan_lies_within_its_bounds_the_right_way_up(browser, view, tmp_p
         WebSettings("127.0.0.1:0", floor_plan="plan.png", floor_plan_bounds=(1, 1, 13, 17)), view, tmp_path
     ) as url:
         browser.get(url)
-        until(browser, lambda: colour_at(browser, 3.3, 14.7)[:3] == [255, 0, 0])
-        assert colour_at(browser, 3.3, 3.3)[:3] == colour_at(browser, 11.3, 14.7)[:3] == [0, 255, 0]
+        until(browser, lambda: colour_at(browser, 3.3, 14.7)[:3] == [255, 102, 102])
+        assert colour_at(browser, 3.3, 3.3)[:3] == colour_at(browser, 11.3, 14.7)[:3] == [102, 255, 102]
         assert colour_at(browser, 13.5, 14.7) == CLEAR
 
 
