@@ -33,7 +33,7 @@ def affine(relative: Floats, anchors: Indices, known: Floats, scale: float | Non
     `similarity` gives it, at `scale` if that is given.
     """
     placed = similarity(relative, anchors, known, scale)
-    if len(anchors) < 2:
+    if len(np.unique(known, axis=0)) < 2:
         return placed
     scores = _principal_scores(relative, anchors)
     stretch = np.linalg.lstsq(scores[anchors], known - placed[anchors])[0]

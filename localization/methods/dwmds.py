@@ -5,7 +5,7 @@ from scipy.sparse import csr_array, diags_array
 from scipy.sparse.linalg import splu
 
 from localization.alignment import pin_anchors, similarity
-from localization.links import Floats
+from localization.links import Floats, Indices
 from localization.methods import mds_map
 from localization.methods.graph import laplacian, range_graph
 from localization.network import Network
@@ -27,6 +27,10 @@ def fit_ranges(network: Network, start: Floats) -> Floats:
     longest = network.ranges.max(axis=1)
     weights = np.exp(-((ranges / np.maximum(longest[node], longest[other])) ** 2))
 
+    if not network.metric:
+        # Shortest paths over noisy ranges come out short, and ranges too long for the anchors would buckle the map.
+        ranges = ranges * np.sum(weights * _lengths(start, node, other)) / np.sum(weights * ranges)
+
     def pulls(strengths: Floats) -> csr_array:
         return laplacian(csr_array((strengths, (node, other)), shape=graph.shape))
 
@@ -35,9 +39,14 @@ def fit_ranges(network: Network, start: Floats) -> Floats:
         return points
     factors = splu((pulls(weights)[free][:, free] + diags_array(np.full(len(free), INERTIA))).tocsc())
     for _ in range(STEPS):
-        distances = np.linalg.norm(points[node] - points[other], axis=1) + 1e-9 * ranges
+        distances = _lengths(points, node, other) + 1e-9 * ranges
         move = factors.solve((pulls(weights * (ranges / distances - 1)) @ points)[free])
         points[free] += move
         if np.linalg.norm(move, axis=1).max() < SETTLED * ranges.mean():
             break
     return points
+
+
+def _lengths(points: Floats, node: Indices, other: Indices) -> Floats:
+    spans = points.take(node, axis=0) - points.take(other, axis=0)
+    return np.asarray(np.sqrt(np.einsum("ld,ld->l", spans, spans)))

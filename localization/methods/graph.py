@@ -8,10 +8,16 @@ from localization.links import Floats, Indices
 from localization.network import Network
 
 
+def sparse(matrix: Floats) -> csr_array:
+    """As `csr_array(matrix)`, which takes several times as long to find the entries."""
+    entries = np.flatnonzero(matrix != 0)
+    starts = np.searchsorted(entries, np.arange(len(matrix) + 1) * matrix.shape[1])
+    return csr_array((matrix.take(entries), entries % matrix.shape[1], starts), shape=matrix.shape)
+
+
 def range_graph(network: Network) -> csr_array:
     """Every link heard, in both directions."""
-    node, other = np.nonzero(network.heard)
-    return csr_array((network.ranges[node, other], (node, other)), shape=network.ranges.shape)
+    return sparse(network.ranges)
 
 
 def link_lengths(network: Network) -> Floats:

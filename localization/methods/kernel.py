@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from localization.links import Floats, Indices, Mask
-from localization.methods.graph import smallest
+from localization.methods.graph import smallest, sparse
 from localization.methods.spectral import unfold
 from localization.network import Network
 
@@ -42,15 +42,16 @@ def profiles(network: Network) -> Floats:
     above = np.zeros(network.level.shape)
     above[network.heard] = np.maximum(level - np.quantile(level, 0.02), 0) + 2 * level.std() + 1e-6
     np.fill_diagonal(above, 1.5 * above.max(axis=1))
-    return np.asarray(above / np.linalg.norm(above, axis=1, keepdims=True))
+    above /= np.sqrt(np.einsum("ij,ij->i", above, above))[:, None]
+    return above
 
 
 def inner_products(rows: Floats) -> Floats:
     """`rows @ rows.T`, without the cubic cost where the rows are mostly zero."""
-    if np.count_nonzero(rows) > 0.07 * rows.size:
+    if np.count_nonzero(rows != 0) > 0.07 * rows.size:
         return rows @ rows.T
-    sparse = csr_array(rows)
-    return np.asarray((sparse @ sparse.T).toarray())
+    entries = sparse(rows)
+    return np.asarray((entries @ entries.T).toarray())
 
 
 def weight_matrix(others: Indices, weights: Floats) -> csr_array:

@@ -6,7 +6,7 @@ from scipy.sparse import csr_array, eye_array
 from localization.alignment import affine
 from localization.links import Floats, Indices, Mask
 from localization.methods.kernel import Kernel, inner_products, weight_matrix
-from localization.methods.sparse_weights import closest_fit, sparse_weights
+from localization.methods.sparse_weights import sparse_weights
 from localization.methods.spectral import require_nodes
 from localization.network import Network
 
@@ -25,17 +25,16 @@ def embed(network: Network) -> Floats:
 def reconstruction_form(kernel: Kernel) -> csr_array:
     """(I - S)(I - S)'. With y = K p, its lowest eigenvectors solve equation 13 with no inverse of K K."""
     others, allowed = kernel.candidates(CANDIDATES)
-    gram, tolerance = programs(kernel, others, allowed)
-    misfit = eye_array(len(others)) - weight_matrix(others, sparse_weights(gram, allowed, tolerance))
+    weights = sparse_weights(programs(kernel, others, allowed), allowed, SLACK)
+    misfit = eye_array(len(others)) - weight_matrix(others, weights)
     return (misfit.T @ misfit).tocsr()
 
 
-def programs(kernel: Kernel, others: Indices, allowed: Mask) -> tuple[Floats, Floats]:
-    """Equation 7 per node as s'Gs <= tolerance: for weights that sum to 1, K s - k is their mix of K's columns - k."""
+def programs(kernel: Kernel, others: Indices, allowed: Mask) -> Floats:
+    """Each node's G, with s'Gs the squared residual of equation 7 for any weights s that sum to 1, and the ridge."""
     products = inner_products(kernel.excess)
     with_own = np.take_along_axis(products, others, axis=1)
     gram = products[others[:, :, None], others[:, None, :]] - with_own[:, :, None] - with_own[:, None, :]
     gram += products.diagonal()[:, None, None]
     size = np.mean(gram.diagonal(axis1=1, axis2=2), axis=1, where=allowed) + 1e-9 * products.diagonal()
-    gram = gram / size[:, None, None] + RIDGE * np.eye(others.shape[1])
-    return gram, SLACK * closest_fit(gram, allowed)
+    return np.asarray(gram / size[:, None, None] + RIDGE * np.eye(others.shape[1]))

@@ -28,7 +28,8 @@ def embed(network: Network) -> Floats:
     ranges, weights = network.ranges / unit, 1.0 * network.heard
     surveyed = pin_anchors(mds_map.embed(network), network)[network.anchors] / unit
     pairs = np.ix_(network.anchors, network.anchors)
-    ranges[pairs], weights[pairs] = cdist(surveyed, surveyed), SURVEY_WEIGHT
+    # Rounded, or the solver's path would depend on the last digits of the anchors' frame.
+    ranges[pairs], weights[pairs] = cdist(surveyed, surveyed).round(5), SURVEY_WEIGHT
     gram = _relax(ranges, weights / np.maximum(ranges, 0.1))
     distances = np.sqrt(np.maximum(np.add.outer(gram.diagonal(), gram.diagonal()) - 2 * gram, 0))
     axes, lengths = principal_axes(distances, network.dimensions)

@@ -8,9 +8,8 @@ combinations that keep the form low and the links at their lengths.
 from itertools import combinations
 
 import numpy as np
-from scipy.linalg import eigh
-from scipy.sparse import csr_array
-from scipy.sparse.linalg import eigsh
+from scipy.sparse import csr_array, eye_array, triu
+from scipy.sparse.linalg import LinearOperator, eigsh, splu
 from scipy.spatial.distance import cdist
 
 from localization.alignment import similarity
@@ -20,22 +19,24 @@ from localization.methods.graph import range_graph
 from localization.methods.scaling import scale_paths
 from localization.network import Network
 
-DENSE_NODES = 300  # up to here a dense eigen-solver is the quicker
+DENSE_NODES = 150  # up to here a dense eigen-solver is the quicker
 MODES = 24
 LINKS_SAMPLED = 3000  # plenty to fit a few dozen numbers
 ROUGHNESS = 0.005  # the price of the form's value, beside the error in the links' lengths
 STEPS = 30
-NODES_SAMPLED = 100
+NODES_SAMPLED = 50
 
 
 def lowest_modes(form: csr_array, count: int) -> tuple[Floats, Floats]:
     """The lowest eigenvalues and eigenvectors of a form that vanishes on constants, without the constant one."""
     n = form.shape[0]
     if n <= DENSE_NODES:
-        modes = eigh(form.toarray(), subset_by_index=[0, count])[1]
+        modes = np.linalg.eigh(form.toarray())[1][:, : count + 1]
     else:
+        shifted = (form + 1e-7 * form.diagonal().mean() * eye_array(n)).tocsc()
+        factors = splu(shifted, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
         start = np.random.default_rng(0).normal(size=n)
-        modes = eigsh(form.tocsc(), count + 1, sigma=-1e-7 * form.diagonal().mean(), v0=start, tol=1e-9)[1]
+        modes = eigsh(LinearOperator(form.shape, factors.solve, dtype=float), count + 1, v0=start, tol=1e-6)[1]
     # Where other eigenvalues are 0 too, the constant is mixed into several vectors.
     basis = np.linalg.svd(modes - modes.mean(axis=0), full_matrices=False)[0][:, :count]
     values, turn = np.linalg.eigh(basis.T @ (form @ basis))
@@ -47,8 +48,9 @@ def unfold(form: csr_array, network: Network, lengths: Floats) -> Floats:
     d = network.dimensions
     values, modes = lowest_modes(form, min(MODES, len(network) // 2))
     starts = [np.eye(len(values))[list(axes)] for axes in combinations(range(d + 1), d)]
-    starts.append(scale_paths(range_graph(network), d, max(16, 3000 // len(network))).T @ modes)
-    node, other = np.nonzero(np.triu(network.heard))
+    graph = range_graph(network)
+    starts.append(scale_paths(graph, d, max(16, 3000 // len(network))).T @ modes)
+    node, other = triu(graph).coords
     step = 1 + len(node) // LINKS_SAMPLED
     spans, wanted = modes[node[::step]] - modes[other[::step]], lengths[node[::step], other[::step]]
     values = values + 1e-3 * values[-1] + 1e-12
@@ -68,9 +70,10 @@ def require_nodes(network: Network, least: int) -> None:
 def _majorize(mixes: Floats, spans: Floats, wanted: Floats, prices: Floats) -> Floats:
     """Lower the stress from each start in `mixes` (starts, dimensions, modes)."""
     projection = spans @ np.linalg.inv(spans.T @ spans + np.diag(prices))
+    across = np.ascontiguousarray(spans.T)
     for _ in range(STEPS):
-        fitted = mixes @ spans.T
-        reached = np.sqrt(np.sum(fitted**2, axis=1)) + 1e-100
+        fitted = mixes @ across
+        reached = np.sqrt(np.einsum("sdl,sdl->sl", fitted, fitted)) + 1e-100
         mixes = (fitted * (wanted / reached)[:, None]) @ projection
     return mixes
 
