@@ -190,7 +190,9 @@ main() {
   trap - EXIT
   previous=
   remove_unused
-  say "installed. Edit $config, then check it with: sudo -u motemap motemap doctor --config $config"
+  local command="sudo -u motemap motemap"
+  [[ -z $root ]] || command=$root/usr/local/bin/motemap
+  say "installed. Edit $config, then check it with: $command doctor --config $config"
 }
 
 main "$@"
