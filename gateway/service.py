@@ -59,7 +59,7 @@ class Service:
         recorder = Recorder(Path(config.record), problems) if config.record else None
         self._pipeline = pipeline = Pipeline(store, Task(config.solve, site), self._solver, clock.now(), recorder)
 
-        self.mqtt = mqtt = _reachable(config, store.identity)
+        self.mqtt = mqtt = _reachable(config, store.database.backend.lasting_name(store.identity))
         connection = Connection(mqtt, problems, f"{home_topic(mqtt.prefix, config.edge)}/status")
         self._forwarder = Forwarder(config.edge, mqtt.prefix, connection, store) if config.edge else None
         edges = [Receiver(name, mqtt.prefix, connection, store, site.aliases) for name in config.edges]

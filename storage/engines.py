@@ -2,6 +2,7 @@
 
 import fcntl
 import sqlite3
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -88,6 +89,15 @@ class Sqlite:
             return False
         return False
 
+    def lasting_name(self, name: str) -> str:
+        """The first name given to a store at this place, which outlasts a damaged file's being replaced."""
+        lock = Path(f"{self.path}.lock")
+        with suppress(OSError):
+            if (first := lock.read_bytes()).isalnum():
+                return first.decode()
+            lock.write_text(name)
+        return name
+
     def release(self) -> None:
         if self._lock:
             self._lock.close()
@@ -126,6 +136,9 @@ class Postgres:
     def claim(self, connection: Connection) -> None:
         with connection.begin():
             connection.execute(text(f"SET lock_timeout = '{BUSY_SECONDS}s'"))
+            # So that the server frees the lock of a gateway that lost power within a minute, not two hours.
+            for setting in "idle = 20", "interval = 10", "count = 3":
+                connection.execute(text(f"SET tcp_keepalives_{setting}"))
             if not connection.scalar(text(f"SELECT pg_try_advisory_lock({ADVISORY_LOCK})")):
                 raise InputError(IN_USE)
 
@@ -148,6 +161,9 @@ class Postgres:
                 return not connection.scalar(text(f"SELECT pg_try_advisory_xact_lock({ADVISORY_LOCK})"))
         finally:
             engine.dispose()
+
+    def lasting_name(self, name: str) -> str:
+        return name
 
     def release(self) -> None:
         pass

@@ -112,7 +112,7 @@ class Store(Archive):
             bucket = {"start": start, "finish": finish, "measure": measure, "nodes": sums.node_count}
             connection.execute(schema.buckets.insert(), bucket | {"data": sums.packed()})
         put_state(connection, "folded", self.last_id)
-        put_state(connection, "folded_at", now)
+        put_state(connection, "folded_at", float(now))
         if self.forwarded != inf:
             put_state(connection, "forwarded", self.forwarded)
         journal.trim(connection, int(min(self.last_id, self.forwarded)))

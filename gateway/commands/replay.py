@@ -12,9 +12,9 @@ from drivers.formats import FORMATS
 from drivers.settings import parse_options
 from drivers.traces import read_trace
 from gateway import timeline
-from gateway.commands.locate import _print as print_map
 from gateway.commands.options import config_option
 from gateway.config import Loaded
+from gateway.printing import print_map
 from gateway.progress import progress
 from gateway.recording import Solved, is_recording, read_recording
 from gateway.replay import open_pipeline, paced, published, replay

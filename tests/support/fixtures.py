@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.mosquitto import PROGRAM, Mosquitto
+from tests.support.postgres import PROGRAMS, Postgres
 from tests.support.pty import Pty
 from tests.support.service import Service
 
@@ -36,3 +37,20 @@ def service(tmp_path):
     for running in started:
         if running.process:
             running.kill()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not PROGRAMS:
+        pytest.skip("PostgreSQL is not installed")
+    server = Postgres()
+    yield server
+    server.close()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def store_url(request, tmp_path):
+    """An empty database of each kind."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/motemap.db"
+    return request.getfixturevalue("postgres").new_database()

@@ -12,6 +12,8 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
+import psutil
+
 from tests.support.waiting import DEADLINE, until
 
 MOTEMAP = [str(Path(sys.executable).with_name("motemap"))]
@@ -93,3 +95,12 @@ class Service:
 
     def kill(self):
         return self.stop(signal.SIGKILL)
+
+    def solver(self):
+        """The solver's process."""
+        return until(psutil.Process(self.process.pid).children)[0]
+
+
+def patched(code):
+    """The `motemap` command, with some Python run before it."""
+    return [sys.executable, "-c", f"{code}\nfrom gateway.cli import main\nmain()"]

@@ -1,0 +1,218 @@
+"""On SQLite and on PostgreSQL."""
+
+import sqlite3
+from dataclasses import astuple
+
+import numpy as np
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import event, func, select
+
+from drivers.readings import Batch, Reading
+from localization.solution import Position, Solution
+from storage import journal, migrations, schema, upkeep
+from storage.archive import Archive
+from storage.average import average
+from storage.backup import back_up
+from storage.database import Database, StoreError, in_use
+from storage.engines import backend
+from storage.history import Latest
+from storage.journal import Entry
+from storage.store import Store
+from storage.upkeep import DAY, HOUR
+
+START = 1_800_000_000.0
+
+
+@pytest.fixture
+def store(store_url):
+    with Database(store_url, write=True, durable=False) as database:
+        yield Store(database, 600)
+
+
+def batch(seed, rows=30):
+    rng = np.random.default_rng(seed)
+    columns = {"tx": rng.integers(3, size=rows), "rx": rng.integers(3, 5, rows), "channel": rng.integers(-1, 1, rows)}
+    return Batch.from_columns(["a", "007", "7", "é", str(2**64)], value=rng.integers(-90, -40, rows), **columns)
+
+
+def fill(store, times):
+    for seed, time in enumerate(map(float, times)):
+        store.append([Entry("mote", time, batch(seed))], time)
+    return average(map(batch, range(len(times))))
+
+
+def same(links, expected):
+    np.testing.assert_equal(astuple(links), astuple(expected))
+
+
+def rows_in(store, table):
+    with store.database.reading() as connection:
+        return connection.scalar(select(func.count()).select_from(table))
+
+
+def test_the_window_holds_the_last_ten_minutes_also_after_a_restart(store):
+    everything = fill(store, START + 20 * np.arange(60.0))
+    expected = average(map(batch, range(27, 60)))  # ten buckets and the open one
+    same(store.window(START + 1190, 600).links(), expected)
+    again = Store(store.database, 600)
+    same(again.window(START + 1190, 600).links(), expected)
+    same(again.recent(np.inf), everything)
+    assert (again.identity, again.last_time) == (store.identity, START + 1180)
+    assert not again.window(START + 1900, 600).links().nodes
+    assert rows_in(store, schema.journal) <= 7
+
+
+def test_a_late_reading_is_filed_under_its_own_time(store):
+    store.append([Entry("edge", START - HOUR, batch(0)), Entry("mote", START, batch(1))], START)
+    same(store.window(START, 600).links(), average([batch(1)]))
+    same(store.recent(np.inf), average([batch(0), batch(1)]))
+
+
+def test_levels_and_ranges_are_never_averaged_together(store):
+    store.append(
+        [Entry("mote", START, batch(0)), Entry("uwb", START, Batch.of([Reading("a", "é", 3)], "range"))], START
+    )
+    same(store.window(START, 600).links(), average([batch(0)]))
+    assert store.tallies()["range"].links().mean.tolist() == [3]
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_repeating_a_failed_commit_stores_it_once_whether_or_not_it_went_through(store, committed):
+    def fail(connection):
+        if committed:
+            connection.connection.commit()
+        raise OSError("the connection broke")
+
+    fill(store, [START])
+    event.listen(store.database._connection, "commit", fail)
+    entries = [Entry("mote", START + 100, batch(1))]
+    with pytest.raises(StoreError, match="the connection broke"):
+        store.append(entries, START + 100)
+    store.append(entries, START + 100)
+    same(store.recent(np.inf), average([batch(0), batch(1)]))
+    same(store.window(START + 100, 600).links(), average([batch(0), batch(1)]))
+
+
+def test_an_edge_keeps_what_it_has_not_forwarded(store):
+    store.forwarded = 0
+    fill(store, START + 60 * np.arange(150.0))
+    with store.database.reading() as connection:
+        assert [row.time for row in journal.after(connection, 0)] == list(START + 60 * np.arange(150))
+    store.forwarded = store.last_id
+    fill(store, [START + DAY])
+    assert rows_in(store, schema.journal) <= 3
+
+
+def test_coarsening_keeps_every_reading_in_few_rows(store):
+    times = np.concatenate(
+        [START + np.arange(0, 200 * DAY, 2 * DAY), START + 200 * DAY + np.arange(0, 8 * HOUR, 120.0)]
+    )
+    everything = fill(store, times)
+    window = store.window(times[-1], 600).links()
+    list(upkeep.coarsen(store.database, times[-1]))
+    assert rows_in(store, schema.buckets) < 140 < len(times) / 2
+    same(store.recent(np.inf), everything)
+    same(store.window(times[-1], 600).links(), window)
+    assert not list(upkeep.coarsen(store.database, times[-1]))
+
+
+def test_ever_new_ids_do_not_merge_into_one_huge_bucket(store, monkeypatch):
+    monkeypatch.setattr(upkeep, "MOST_NODES", 4)
+    for minute in range(9):
+        time = START + 60 * minute
+        store.append([Entry("mote", time, Batch.of([Reading(f"x{minute}", "a", -60)]))], time)
+    list(upkeep.coarsen(store.database, START + DAY))
+    with store.database.reading() as connection:
+        assert sorted(connection.scalars(select(schema.buckets.c.nodes))) == [3, 4, 4]
+    assert store.recent(np.inf).count.sum() == 9
+
+
+def test_a_limit_deletes_the_oldest_and_a_clock_jump_does_not_hasten_it(store):
+    fill(store, [*(START + 60 * np.arange(20.0)), *(START + 3650 * DAY + 60 * np.arange(6.0))])
+    upkeep.expire(store.database, 25 * 60)
+    assert store.recent(np.inf).count.sum() == 26 * 30
+    upkeep.expire(store.database, 15 * 60)
+    same(store.recent(np.inf), average(map(batch, range(10, 26))))
+
+
+def latest(time, x):
+    row = {"node": "a", "x": x, "y": 2.0, "z": None, "radius95": 1.0, "status": "ok"}
+    solution = Solution((Position(**row),), "auto", memory={"a": [1 / 3]})
+    return Latest(solution, (), {"a": time}, "digest", {"time": time, "positions": [row]})
+
+
+def test_history_keeps_the_maps_that_tell_something_new(store):
+    for time, x in (0, 1.0), (30, 1.1), (60, 1.2), (90, 1.3), (120, 1.3), (90 + HOUR, 1.3), (4000, 1.31):
+        store.history.save(latest(START + time, x), START + time)
+    assert store.history.trail("a") == [(START, 1, 2), (START + 90, 1.3, 2), (START + 90 + HOUR, 1.3, 2)]
+    assert store.history.span() == (START, START + 90 + HOUR)
+    assert store.history.map_at(START + 89)["time"] == START and store.history.map_at(0) is None
+    assert store.history.latest() == latest(START + 4000, 1.31)
+
+
+def test_a_backup_is_a_whole_store(store, store_url, tmp_path):
+    everything = fill(store, START + 20 * np.arange(50.0))
+    store.history.save(latest(START, 1.0), START)
+    back_up(store_url, tmp_path / "copy.db")
+    with Archive.open(f"sqlite:///{tmp_path}/copy.db") as copy:
+        copy.check()
+        same(copy.recent(np.inf), everything)
+        assert copy.history.latest() == latest(START, 1.0) and copy.size() > 0
+
+
+def test_only_one_writer_at_a_time(store_url):
+    with Database(store_url, write=True):
+        assert in_use(store_url)
+        with pytest.raises(StoreError, match="another motemap"):
+            Database(store_url, write=True)
+
+
+def test_the_migrations_lead_to_the_present_schema(store_url):
+    engine = backend(store_url).writer()
+    with engine.begin() as connection:
+        migrations.upgrade(connection)
+        assert migrations.revision(connection) == schema.REVISION
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+    engine.dispose()
+
+
+def spoil_header(path):
+    path.write_bytes(b"garbage " * 4 + path.read_bytes()[32:])
+
+
+def spoil_middle(path):
+    data = path.read_bytes()
+    path.write_bytes(data[:8192] + b"\xff" * 8192 + data[16384:])
+
+
+def run_sql(statement):
+    return lambda path: sqlite3.connect(path).executescript(statement).connection.close()
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (spoil_header, "is damaged.*move it aside"),
+        (spoil_middle, "is damaged.*move it aside"),
+        (lambda path: path.write_bytes(path.read_bytes()[:10_000]), "is damaged"),
+        (run_sql("UPDATE alembic_version SET version_num = '9999'"), "later version"),
+        (run_sql("DROP TABLE alembic_version"), "another program's tables"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_left_as_it_is(spoil, words, tmp_path):
+    path = tmp_path / "motemap.db"
+    with Database(f"sqlite:///{path}", write=True) as database:
+        fill(Store(database, 600), START + 60 * np.arange(5.0))
+    spoil(path)
+    before = path.read_bytes()
+    with pytest.raises(StoreError, match=words):
+        Database(f"sqlite:///{path}", write=True)
+    assert path.read_bytes() == before
+
+
+def test_reading_creates_no_store(tmp_path):
+    with pytest.raises(StoreError, match="does not exist yet"):
+        Database(f"sqlite:///{tmp_path}/motemap.db")
+    assert not list(tmp_path.iterdir())
