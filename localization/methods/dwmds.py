@@ -28,8 +28,9 @@ def fit_ranges(network: Network, start: Floats) -> Floats:
     weights = np.exp(-((ranges / np.maximum(longest[node], longest[other])) ** 2))
 
     if not network.metric:
-        # Shortest paths over noisy ranges come out short, and ranges too long for the anchors would buckle the map.
-        ranges = ranges * np.sum(weights * _lengths(start, node, other)) / np.sum(weights * ranges)
+        # At this scale the links neither stretch nor shrink the start. Any longer, and they would buckle it.
+        distances = _lengths(start, node, other) + 1e-9 * ranges
+        ranges = ranges * np.sum(weights * distances**2) / np.sum(weights * distances * ranges)
 
     def pulls(strengths: Floats) -> csr_array:
         return laplacian(csr_array((strengths, (node, other)), shape=graph.shape))

@@ -3,6 +3,7 @@ import pytest
 from scipy.linalg import eigh, subspace_angles
 from scipy.spatial.distance import cdist
 
+from benchmarks.paper_experiments import office
 from localization.methods import le_kspp, place
 from localization.methods.kernel import WIDTH, Kernel, inner_products, profiles
 from localization.methods.spectral import lowest_modes
@@ -52,3 +53,8 @@ def test_reaches_the_published_error(layout, nodes, published):
     piece = pieces(site.links(), site.anchors, 2)[0]
     points = place("le-kspp", piece.network)[np.argsort(piece.nodes)]
     assert np.linalg.norm(points - site.points, axis=1).mean() < published * site.radio.reach
+
+
+def test_reaches_table_1_on_the_measured_office(shared):
+    errors = [error for _, series, _, error in office(shared / "sites/office44") if series == "le-kspp"]
+    np.testing.assert_array_less(errors, [17.24, 14.11, 11.73, 10.46])
