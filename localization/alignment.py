@@ -18,6 +18,8 @@ def similarity(relative: Floats, anchors: Indices, known: Floats, scale: float |
     centred = relative - relative[anchors].mean(axis=0)
     centre = known.mean(axis=0)
     left, agreement, right = np.linalg.svd(centred[anchors].T @ (known - centre))
+    if agreement[-1] <= 1e-9 * agreement[0] and np.linalg.det(left @ right) < 0:
+        right[-1] *= -1  # the anchors fit the mirror image as well, so leave the map the way round that it came
     if scale is None:
         spread = np.sum(centred[anchors] ** 2)
         telling = spread > 1e-12 * np.sum(centred**2) and np.ptp(known, axis=0).any()

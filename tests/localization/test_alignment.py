@@ -50,3 +50,12 @@ def test_two_anchors_are_met(align):
 
 def test_a_fixed_scale_is_kept():
     np.testing.assert_allclose(pdist(similarity(POINTS, np.arange(5), 7 * POINTS[:5], scale=2)), 2 * pdist(POINTS))
+
+
+@both
+@seeded
+@given(st.floats(0, 2 * np.pi))
+def test_the_side_of_collinear_anchors_does_not_depend_on_their_frame(align, angle):
+    known, anchors = np.array([(0.0, 0), (4, 0), (9, 0)]), np.arange(3)
+    turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    np.testing.assert_allclose(align(POINTS, anchors, known @ turn), align(POINTS, anchors, known) @ turn, atol=1e-9)
