@@ -1,6 +1,8 @@
 """The `motemap` command. A command's module is imported only when it runs, which keeps start-up quick."""
 
+import io
 import os
+import sys
 from importlib import import_module
 
 import click
@@ -45,3 +47,5 @@ class LazyGroup(click.Group):
 @click.version_option(package_name="motemap")
 def main() -> None:
     """Positions of wireless sensor nodes from the RSSI that they measure of each other."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # what our readers expect, whatever the locale

@@ -15,7 +15,6 @@ from gateway.printing import print_map
 from localization.links import Bounds
 from localization.methods import METHODS
 
-_print = print_map
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 TABLE = click.Path(exists=True, dir_okay=False)
 

@@ -127,6 +127,12 @@ def test_bad_input_is_explained(site, arguments, content, message):
     assert message in result.stderr
 
 
+def test_output_is_utf8_in_any_locale(site):
+    (site / "given.csv").write_text("tx,rx,rssi\nküche,b,-50\n", "utf-8")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "küche" in rows(motemap("locate", "given.csv", "--format", "csv", env=ascii_only, encoding="utf-8").stdout)
+
+
 def test_a_plain_solve_loads_nothing_heavy_and_keeps_to_one_thread():
     script = f"""import sys, threadpoolctl, gateway.cli
 gateway.cli.main(["locate", *{ANCHORED}], standalone_mode=False)
