@@ -17,6 +17,7 @@ from gateway.config import Mqtt
 
 log = logging.getLogger(__name__)
 SESSION_SECONDS = 3600
+WAIT_STEPS = 100
 OWN_ADDRESS = {"0.0.0.0": "127.0.0.1", "[::]": "[::1]"}
 
 
@@ -26,22 +27,30 @@ class Login(BaseAuthPlugin):
     @dataclass
     class Config:
         login: str = field(default="", repr=False)
+        own_id: str = ""
+        own_topics: list[str] = field(default_factory=list)
 
     async def authenticate(self, *, session: Session) -> bool:
+        # Others wait until the gateway has subscribed, or their first readings would go to nobody.
+        stranger = not str(session.client_id).startswith(self.config.own_id)
+        for _ in range(WAIT_STEPS):
+            if stranger and not self.context.subscriptions.keys() >= set(self.config.own_topics):  # type: ignore[attr-defined]
+                await asyncio.sleep(0.05)
         login: str = self.config.login
         return not login or hmac.compare_digest(f"{session.username}\0{session.password}".encode(), login.encode())
 
 
-def start_broker(settings: Mqtt) -> str:
+def start_broker(settings: Mqtt, own_topics: list[str]) -> str:
     """Runs it on a thread for as long as the process lasts, and gives its URL."""
     for name in "amqtt", "transitions", "asyncio":  # they log a traceback for each client that merely hangs up
         logging.getLogger(name).setLevel(logging.CRITICAL)
     host, port = _free_address(settings.listen)
     if (password := settings.password()) == "":
         raise InputError("[mqtt]: the password is empty")
+    login = f"{settings.username}\0{password}" if password else ""
     config = {
         "listeners": {"default": {"type": "tcp", "bind": f"{host}:{port}"}},
-        "plugins": {f"{__name__}.Login": {"login": f"{settings.username}\0{password}" if password else ""}},
+        "plugins": {f"{__name__}.Login": {"login": login, "own_id": settings.client_id, "own_topics": own_topics}},
         "session_expiry_interval": SESSION_SECONDS,
     }
 

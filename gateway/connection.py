@@ -1,7 +1,7 @@
-"""The gateway's own connection to the broker, which carries its status and its last will."""
+"""The gateway's own connection to the broker, which says `offline` when it ends, in whatever way."""
 
-import logging
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
@@ -14,8 +14,6 @@ from drivers.mqtt import connect_failure, make_client
 from drivers.settings import Mqtt
 from gateway.problems import Problems
 
-log = logging.getLogger(__name__)
-
 FAREWELL_SECONDS = 5
 
 
@@ -23,6 +21,7 @@ class Connection:
     def __init__(self, settings: Mqtt, problems: Problems, status_topic: str | None) -> None:
         self.connected = threading.Event()
         self.connections = 0  # each may be to a broker that has lost what it retained
+        self.connected_at = 0.0
         self._settings, self._problems, self._status_topic = settings, problems, status_topic
         self._topics: list[str] = []
         self._closing = False
@@ -72,14 +71,13 @@ class Connection:
             return
         for topic in self._topics:
             client.subscribe(topic)
-        if self._status_topic:
-            self.publish(self._status_topic, "online")
         self.connections += 1
+        self.connected_at = time.monotonic()
         self.connected.set()
         self._problems.clear("broker")
 
     def _lost(self, cause: str) -> None:
         self.connected.clear()
-        # The first cause of an outage is kept only until there is a better one, and is not logged again and again.
+        # A broker that refuses also hangs up, which must not hide the reason.
         if not self._closing and not (cause.endswith("was lost") and "broker" in self._problems.current()):
             self._problems.set("broker", f"Cannot publish: {cause}")

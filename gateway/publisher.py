@@ -51,11 +51,12 @@ class Publisher:
             self._connection.publish(f"{self._home}/health", encode(report))
 
     def catch_up(self) -> bool:
-        """After a new connection, publishes the map again and says so."""
+        """After a new connection, publishes the status and the map again, and says that it did."""
         with self._turn:
             if self._caught_up == self._connection.connections or not self._connection.connected.is_set():
                 return False
             self._caught_up = self._connection.connections
+            self._connection.publish(f"{self._home}/status", "online")
             if self._assistant:
                 self._assistant.reset()
             self._send_map()

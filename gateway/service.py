@@ -35,6 +35,7 @@ log = logging.getLogger(__name__)
 CHORE_SECONDS = 0.5
 HEALTH_SECONDS = 10
 UNANSWERED_SECONDS = 30
+LISTENING_SECONDS = 12
 LAST_SOLVE_SECONDS = 3  # granted to one that is under way at a stop
 
 
@@ -60,7 +61,8 @@ class Service:
         self._pipeline = pipeline = Pipeline(store, Task(config.solve, site), self._solver, clock.now(), recorder)
 
         self.mqtt = mqtt = _reachable(config, store.database.backend.lasting_name(store.identity))
-        connection = Connection(mqtt, problems, f"{home_topic(mqtt.prefix, config.edge)}/status")
+        status_topic = f"{home_topic(mqtt.prefix, config.edge)}/status"
+        self._connection = connection = Connection(mqtt, problems, status_topic)
         self._forwarder = Forwarder(config.edge, mqtt.prefix, connection, store) if config.edge else None
         edges = [Receiver(name, mqtt.prefix, connection, store, site.aliases) for name in config.edges]
         self._ingest = Ingest(Intake(config.source, mqtt, site.aliases), edges, pipeline, clock, problems)
@@ -69,10 +71,12 @@ class Service:
         self._scheduler = Scheduler(config, pipeline, clock, problems, self._publisher.map)
         self.monitor = Monitor(self._ingest, pipeline, self._scheduler, clock, problems)
         self._reported: tuple[object, float] = None, 0
+        self._start(stack)
 
-        self.url = stack.enter_context(serve(config.web, self.monitor, config.folder))
-        stack.enter_context(connection)
-        if not config.edge:
+    def _start(self, stack: ExitStack) -> None:
+        self.url = stack.enter_context(serve(self.config.web, self.monitor, self.config.folder))
+        stack.enter_context(self._connection)
+        if not self.config.edge:
             self._solver.start()
         self._scheduler.start()
         stack.callback(self._stop_solving)
@@ -104,7 +108,14 @@ class Service:
             self._scheduler.hurry()
         if self._forwarder:
             self._forward(self._forwarder)
-        self._report(anew=self._publisher.catch_up())
+        self._report(anew=self._listening() and self._publisher.catch_up())
+
+    def _listening(self) -> bool:
+        """Senders take `online` as their cue, so it waits a while for ports to open and subscriptions to be made."""
+        reports = self._ingest.intake.health()
+        states = [(reports[source.label].state, source.topic) for source in self.config.source]
+        waiting = any(state == "connecting" or (topic and state == "down") for state, topic in states)
+        return not waiting or time.monotonic() > self._connection.connected_at + LISTENING_SECONDS
 
     def _forward(self, forwarder: Forwarder) -> None:
         with self._problems.watch("forwarding", (StoreError, TimeoutError), "Readings wait on disk for the centre"):
@@ -143,10 +154,10 @@ class Service:
 
 def _reachable(config: Loaded, identity: str) -> Mqtt:
     """The broker's settings, with a URL and a client id that is this gateway's alone. Starts the embedded broker."""
-    url = config.mqtt.url
-    if not url:
-        from gateway.broker import start_broker
-
-        url = start_broker(config.mqtt)
     own_id = "-".join(filter(None, ["motemap", config.edge, identity]))
-    return replace(config.mqtt, url=url, client_id=config.mqtt.client_id or own_id)
+    mqtt = replace(config.mqtt, client_id=config.mqtt.client_id or own_id)
+    if mqtt.url:
+        return mqtt
+    from gateway.broker import start_broker
+
+    return replace(mqtt, url=start_broker(mqtt, [source.topic for source in config.source if source.topic]))

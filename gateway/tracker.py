@@ -50,13 +50,11 @@ class Tracker:
             return False
         # A solution made for other anchors would make every node seem to have moved.
         previous = before.solution if before and before.settings == settings else None
-        if unchanged := previous and self.links and _same(links, self.links):
-            assert previous
-            solution = replace(previous, moved=())
-        else:
-            solution = self._solve(task, links, previous)
-        last_heard = {**(before.last_heard if before else {}), **heard}
-        gone = _gone(before, solution, last_heard, clock - task.solve.forget)
+        unchanged = previous and self.links and _same(links, self.links)
+        solution = replace(previous, moved=()) if previous and unchanged else self._solve(task, links, previous)
+        last_heard = {**dict.fromkeys(links.nodes, clock), **(before.last_heard if before else {}), **heard}
+        # Counted from the newest reading, so that an outage or a clock jump forgets nobody.
+        gone = _gone(before, solution, last_heard, max(last_heard.values(), default=0) - task.solve.forget)
         shown = sorted({position.node: position for position in (*solution.positions, *gone)}.items())
         site_map = describe(
             replace(solution, positions=tuple(position for _, position in shown)), stamp, task.site.frame

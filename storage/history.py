@@ -13,7 +13,7 @@ from storage.schema import maps
 
 Json = dict[str, Any]
 
-TRAIL_MAPS = 100
+TRAIL_MAPS = 50
 LONGEST_GAP = 3600  # seconds between stored maps while nothing moves
 SMALLEST_STEP = 0.05  # metres
 STEP_OF_RADIUS = 0.25
@@ -71,14 +71,19 @@ class History:
             rows = connection.execute(
                 select(maps.c.time, maps.c.data).order_by(maps.c.id.desc()).limit(TRAIL_MAPS)
             ).all()
-        return [
-            (time, position["x"], position["y"])
-            for time, data in reversed(rows)
-            for position in _expanded(data)["positions"]
-            if position["node"] == node
-            and position["x"] is not None
-            and position["status"] not in ("silent", "relative")
-        ]
+        places = ((time, _place(data, node)) for time, data in reversed(rows))
+        return [(time, *place) for time, place in places if place]
+
+
+def _place(data: bytes, node: str) -> tuple[float, float] | None:
+    """Parses only the node's own position, a flat object whose first key is `node` and whose other text is a status."""
+    _, found, rest = (
+        zlib.decompress(data).partition(b'"positions":[')[2].partition(msgspec.json.encode({"node": node})[:-1])
+    )
+    position = msgspec.json.decode(found + rest[: rest.find(b"}") + 1], type=Json) if found else {}
+    if position.get("x") is None or position["status"] in ("silent", "relative"):
+        return None
+    return position["x"], position["y"]
 
 
 def _compressed(value: object) -> bytes:

@@ -80,7 +80,7 @@ class Repeats:
             earlier: list[Sighting] = []
             if packet in newer or packet in older:
                 earlier = heard.recall(packet, time, arrival, STAMP_SECONDS, patience)
-                this_run = [seen[0] for seen in earlier if seen[3] == run]
+                this_run = [seen[0] for seen in earlier if seen[3] == run or seen[1] == time]
                 if value in this_run:
                     runs[link] = seq, run
                     copies.append(row)

@@ -5,15 +5,16 @@ import gzip
 import json
 import signal
 import socket
+import threading
 from contextlib import ExitStack, suppress
 from urllib.parse import unquote
 
 import pytest
 
 from tests.support.mosquitto import Clients
-from tests.support.service import motemap
+from tests.support.service import motemap, patched
 from tests.support.site import LINKS, SITE, TOPIC, by_node, config, lines, placed, readings, rmse, source, write_anchors
-from tests.support.waiting import free_port, until
+from tests.support.waiting import free_port, listening, until
 
 
 @pytest.fixture(autouse=True)
@@ -122,6 +123,21 @@ def test_the_embedded_broker_takes_readings_and_asks_for_its_password(service):
     broker.close()
     assert running.stop() == 0
     assert "s3cret" not in running.log() and "Traceback" not in running.log()
+
+
+def test_a_burst_sent_as_soon_as_the_embedded_broker_answers_is_stored_whole(service):
+    broker = Clients(free_port())
+    sender = threading.Thread(
+        target=lambda: until(lambda: listening(broker.port)) and broker.publish(TOPIC, readings(15))
+    )
+    sender.start()
+    slow = """
+import time, drivers.intake
+start = drivers.intake.Intake.start
+drivers.intake.Intake.start = lambda intake: time.sleep(0.5) or start(intake)
+"""
+    service(config() + f'[mqtt]\nlisten = "127.0.0.1:{broker.port}"', command=patched(slow)).stored(15 * LINKS)
+    sender.join()
 
 
 def test_the_embedded_broker_says_what_to_do_when_its_port_is_taken(mosquitto, tmp_path):

@@ -1,3 +1,4 @@
+import random
 import tracemalloc
 from math import nan
 
@@ -71,11 +72,18 @@ def test_a_copy_is_known_by_its_time_or_by_the_brokers_flag_however_late():
     assert len(repeats.drop(packets([1, 2]), "mqtt", 9000, redelivered=True)) == 1
 
 
-def test_memory_is_bounded_for_ever_new_links():
+def test_copies_with_the_same_time_count_once_in_any_order():
+    rows = [Reading("a", "b", -60 - n % 3, time=n / 100, seq=n % 256) for n in range(200)] * 2
+    random.Random(0).shuffle(rows)
+    assert kept((Batch.of([row._replace(seq=row.seq + 56 * (row.seq > 99)) for row in rows]),)) == [200]
+
+
+def test_memory_is_bounded_for_ever_new_links(monkeypatch):
+    monkeypatch.setattr("storage.repeats.GENERATION", 2000)
     repeats, sizes = Repeats(), []
     tracemalloc.start()
     for turn in range(8):
-        repeats.drop(Batch.of([Reading(f"{turn}-{n}", "b", -60, seq=n) for n in range(GENERATION)]))
+        repeats.drop(Batch.of([Reading(f"{turn}-{n}", "b", -60, seq=n) for n in range(2000)]))
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert max(sizes[4:]) < 1.1 * max(sizes[:4])
