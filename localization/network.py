@@ -1,7 +1,9 @@
 """One connected piece of a site, in the form that every method starts from."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -31,3 +33,12 @@ class Network:
     @cached_property
     def heard(self) -> Mask:
         return ~np.isnan(self.level)
+
+    @property
+    def has_frame(self) -> bool:
+        """Whether the anchors set the map's scale and direction, if not its handedness."""
+        return len(np.unique(self.known, axis=0)) > 1
+
+    def without_anchors(self, nodes: Iterable[int]) -> Self:
+        kept = ~np.isin(self.anchors, list(nodes))
+        return replace(self, anchors=self.anchors[kept], known=self.known[kept])

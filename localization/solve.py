@@ -1,13 +1,32 @@
 """One solve: a position or a reason for every node."""
 
+import zlib
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from localization import answers, starts
+from localization.estimate import relative_map
 from localization.links import Anchors, Bounds, Links
-from localization.methods import METHODS, Collapsed, place
-from localization.pooling import pieces
+from localization.memory import recall, remember
+from localization.methods import METHODS
+from localization.pooling import Piece, pieces
 from localization.solution import Position, Solution, SolveError
+from localization.tracking import track
+
+NO_FRAME = "With fewer than two anchors that stand apart, the map is relative: it has no direction"
+NO_SCALE = ", and its unit is the mean length of a link"
+MIRRORED = "The anchors are on or near one line (one plane in 3-D), so the mirror image of the map fits as well."
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    refine: bool
+    bounds: Bounds | None
+    heights: Mapping[str, float]
+    memory: Mapping[str, list[float]]
 
 
 def solve(
@@ -21,18 +40,68 @@ def solve(
     dimensions: int | None = None,
     previous: Solution | None = None,
 ) -> Solution:
+    """In 3-D if the known heights differ, unless `dimensions` says otherwise. Starts from `previous` if it can."""
     if method != "auto" and method not in METHODS:
         raise SolveError(f"there is no method {method!r}; choose from auto, {', '.join(METHODS)}")
-    dimensions = dimensions or (3 if len({tuple(p[2:]) for p in anchors.values()} - {()}) > 1 else 2)
-    found = {node: Position(node, status="disconnected") for node in links.nodes}
-    for nodes, network, _ in pieces(links, anchors, dimensions):
-        status = "ok" if len(network.anchors) > dimensions else "relative"
-        try:
-            points = place("mds-map" if method == "auto" else method, network)
-        except Collapsed:
-            found |= {node: Position(node, status="collapsed") for node in nodes}
-        else:
-            found |= {node: Position(node, *p, status=status) for node, p in zip(nodes, points.tolist(), strict=True)}
+    heights = {**(heights or {}), **{node: point[2] for node, point in anchors.items() if len(point) > 2}}
+    dimensions = dimensions or (3 if len(set(heights.values())) > 1 else 2)
+    usual_height = float(np.median([*heights.values()] or [0]))
+    known = {node: (*point[:2], heights.get(node, usual_height)) for node, point in anchors.items()}
+    request = Request(method, refine, bounds, heights, previous.memory if previous else {})
+    found = pieces(links, known, dimensions)
+    parts = [_solve_piece(piece, request, links) for piece in [p for p in found if p.network.has_frame] or found[:1]]
+
+    positions = {node: Position(node, status="disconnected") for node in links.nodes}
+    positions |= {position.node: position for part in parts for position in part.positions}
+    positions |= {node: replace(positions[node], z=z) for node, z in heights.items() if node in positions}
+    suspects = tuple(suspect for part in parts for suspect in part.survey.suspects)
     for node, point in anchors.items():
-        found[node] = Position(node, *np.array(point, float).tolist(), status="anchor" if node in found else "silent")
-    return Solution(tuple(found[node] for node in sorted(found)), method)
+        if any(suspect.node == node for suspect in suspects):
+            positions[node] = replace(positions[node], status="suspect")
+        else:
+            positions[node] = answers.at(node, point, None, "anchor" if node in positions else "silent")
+    main = parts[0] if parts else Solution((), method)
+    return replace(
+        main,
+        positions=tuple(positions[node] for node in sorted(positions)),
+        survey=replace(main.survey, suspects=suspects),
+        moved=tuple(sorted(node for part in parts for node in part.moved)),
+        notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+        memory={key: numbers for part in parts for key, numbers in part.memory.items()},
+    )
+
+
+def _solve_piece(piece: Piece, request: Request, links: Links) -> Solution:
+    network, method = piece.network, request.method
+    if request.refine and network.has_frame:
+        return _refined(piece, request, links)
+    points = relative_map(method, network) if request.refine else starts.unrefined(method, network)
+    if points is None:
+        note = f"{method} found no usable map of {len(network)} nodes. Try it with the refinement, or another method."
+        return Solution(tuple(Position(node, status="collapsed") for node in piece.nodes), method, notes=(note,))
+    if not network.has_frame:
+        positions = answers.positions(piece, answers.to_scale(points, network))
+        return Solution(tuple(positions.values()), method, notes=(NO_FRAME + NO_SCALE * (not network.metric) + ".",))
+    mirrored = answers.on_a_line(network)
+    positions = answers.positions(piece, points, mirrored=mirrored)
+    return Solution(tuple(positions.values()), method, notes=(MIRRORED,) * mirrored)
+
+
+def _refined(piece: Piece, request: Request, links: Links) -> Solution:
+    nodes, network = piece.nodes, piece.network
+    anchors = sorted(zip([nodes[i] for i in network.anchors], network.known.tolist(), strict=True))
+    settings = request.method, links.measure, request.bounds, sorted(request.heights.items()), anchors
+    key = f"{zlib.crc32(repr(settings).encode()):x}"
+    heights = np.array([request.heights.get(node, np.nan) for node in nodes])
+    last = recall(request.memory, nodes, key, network.dimensions)
+    now = track(request.method, network, request.bounds, heights, last)
+    estimate, mirrored = now.estimate, now.estimate.findings.mirrored
+    return Solution(
+        tuple(answers.positions(piece, estimate.points, estimate.radius95, mirrored).values()),
+        request.method,
+        answers.channel(piece, estimate) if links.measure == "rssi" else None,
+        answers.survey(piece, estimate),
+        tuple(nodes[i] for i in np.flatnonzero(now.moving & ~last.moving)) if last else (),
+        (MIRRORED,) * mirrored,
+        remember(now, nodes, key),
+    )

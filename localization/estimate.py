@@ -1,0 +1,106 @@
+"""The refined map of one connected network: scout, check the anchors, then sample with them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from localization import starts, survey
+from localization.alignment import similarity
+from localization.links import Bounds, Floats
+from localization.network import Network
+from localization.refinement import chain
+from localization.refinement.evidence import Evidence
+from localization.refinement.mirror import OUTSIDE, Mirror
+from localization.refinement.posterior import Posterior, pool
+from localization.refinement.scouting import Scout, mean_shape, scout
+from localization.refinement.ties import Ties, spanned_dimensions
+from localization.refinement.warp import warp
+
+STEPS, FOLLOWING_STEPS = 300, 80
+MANY_LINKS = 5000  # from here on, scouts agree, and only the best is worth a long run
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a full solve learns of a site, and the solves that follow it reuse."""
+
+    roughness: float
+    mirrored: bool
+    review: survey.Review
+
+
+@dataclass(frozen=True)
+class Estimate:
+    points: Floats  # metres, one row per node
+    radius95: Floats
+    draw: Floats  # where the best run ended, in metres
+    state: chain.State
+    findings: Findings
+
+
+def relative_map(method: str, network: Network) -> Floats:
+    """The shape alone."""
+    evidence = Evidence(network)
+    scouts, roughness = scout(evidence, starts.shapes(method, network, network.dimensions))
+    return mean_shape(chain.run(evidence, scouts[0].run.last, STEPS, roughness).draws)[0]
+
+
+def estimate(
+    method: str, network: Network, bounds: Bounds | None, heights: Floats, last: Estimate | None = None
+) -> Estimate:
+    """A full solve, in which the `last` one competes with fresh starts."""
+    evidence = Evidence(network)
+    scouts, roughness = scout(evidence, starts.shapes(method, network, spanned_dimensions(network, heights)))
+    review = survey.review(scouts[0], network, roughness)
+    network = network.without_anchors(review.suspects)
+    ties = Ties(network, bounds, heights)
+    scouts = scouts[: 1 if len(evidence.level) > MANY_LINKS else 2]
+    maps = [_onto_anchors(found, ties) for found in scouts]
+    local = replace(network, known=ties.known[:, : ties.spanned])
+    maps += [_raised(m, ties) for m in starts.placed([starts.AUTO_ANCHORED if method == "auto" else method], local)]
+
+    mirror = Mirror(ties)
+    mirrored = mirror.fools_anchors(survey.anchor_variance(scouts[0], ties.anchors, ties.known, roughness))
+    if mirrored:
+        maps = mirror.on_one_side(maps)
+    states = [chain.State.at(points, evidence) for points in maps]
+    for index, found in enumerate(scouts):
+        states[index] = replace(found.run.last, points=states[index].points)
+    if last:
+        states = [_resumed(last, ties, evidence), *([] if mirrored else states)]
+    runs = [chain.run(evidence, state, STEPS, roughness, ties, seed) for seed, state in enumerate(states)]
+    posterior = pool(evidence, runs, ties, roughness)
+    review = review._replace(next_anchor=survey.next_anchor(posterior, ties.anchors, roughness))
+    mirrored = mirrored and mirror.excess_overhang(posterior.points) < OUTSIDE
+    return _in_metres(posterior, ties, Findings(roughness, mirrored, review))
+
+
+def follow(network: Network, bounds: Bounds | None, heights: Floats, last: Estimate, seed: int) -> Estimate:
+    """A short run from where the last solve ended."""
+    evidence, roughness = Evidence(network), last.findings.roughness
+    ties = Ties(network.without_anchors(last.findings.review.suspects), bounds, heights)
+    run = chain.run(evidence, _resumed(last, ties, evidence), FOLLOWING_STEPS, roughness, ties, seed)
+    return _in_metres(pool(evidence, [run], ties, roughness), ties, last.findings)
+
+
+def _onto_anchors(found: Scout, ties: Ties) -> Floats:
+    """Bent right through the anchors, which undoes what the radio cannot see, such as the angle of two corridors."""
+    known = ties.known[:, : ties.spanned]
+    points = similarity(found.points, ties.anchors, known)
+    return _raised(warp(points, np.zeros(len(points)), ties.anchors, known, 1).points, ties)
+
+
+def _raised(points: Floats, ties: Ties) -> Floats:
+    return points if points.shape[1] == ties.known.shape[1] else np.column_stack([points, ties.height])
+
+
+def _resumed(last: Estimate, ties: Ties, evidence: Evidence) -> chain.State:
+    return replace(last.state, points=chain.State.at(ties.frame.local(last.draw), evidence).points)
+
+
+def _in_metres(posterior: Posterior, ties: Ties, findings: Findings) -> Estimate:
+    radius95, state = posterior.radius95, posterior.best.last
+    if findings.mirrored:
+        radius95 = radius95 + np.abs(Mirror(ties).distance(posterior.points))
+    draw = ties.frame.metres(ties.pose(state.points)(state.points).T.astype(float))
+    return Estimate(ties.frame.metres(posterior.points), radius95 * ties.frame.size, draw, state, findings)

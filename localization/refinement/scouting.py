@@ -1,0 +1,35 @@
+"""Short runs without anchors, which find the shape that the radio alone suggests and how far to trust it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from localization.links import Floats
+from localization.refinement import chain, shadowing
+from localization.refinement.evidence import Evidence
+
+STEPS = 120
+
+
+class Scout(NamedTuple):
+    points: Floats  # the mean of the draws, of RMS radius 1 or a little less
+    variance: Floats
+    run: chain.Run
+
+
+def scout(evidence: Evidence, maps: Sequence[Floats]) -> tuple[list[Scout], float]:
+    """A scout per map, the likeliest first, and the roughness of the site."""
+    links = len(evidence.level)
+    doubt = shadowing.roughness(2 * links)
+    runs = [chain.run(evidence, chain.State.at(points, evidence), STEPS, doubt, scouting=True) for points in maps]
+    runs.sort(key=lambda run: -run.likelihood)
+    roughness = shadowing.roughness(links, runs[0].correlation, runs[0].last.radio.range_error)
+    return [Scout(*mean_shape(run.draws), run) for run in runs], roughness
+
+
+def mean_shape(draws: Floats) -> tuple[Floats, Floats]:
+    """The mean and the variance per node, once the draws are turned to match."""
+    left, _, right = np.linalg.svd(draws.transpose(0, 2, 1) @ draws[len(draws) // 2])
+    turned = draws @ left @ right
+    return turned.mean(axis=0), turned.var(axis=0).sum(axis=1)

@@ -1,0 +1,90 @@
+"""What the user knows of the site, as springs on a map that has no frame of its own."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from localization.links import Bounds, Floats
+from localization.network import Network
+from localization.refinement.frame import Frame, snapped
+from localization.refinement.pairs import Array
+
+# Lengths are over the map's RMS radius.
+SLACK = 0.1  # how far walls may shift an anchor's place in the radio map
+TIGHTEST = 0.002
+BOUND_SLACK = 0.05
+FLAT = 0.25  # a site is flat if its known heights spread less than this
+
+
+class Pose(NamedTuple):
+    """Takes a map into the anchors' frame. x + iy is multiplied by `turn`, and z is only scaled."""
+
+    turn: complex
+    origin: Array
+
+    def __call__(self, points: Array) -> Array:
+        return _turned(points, self.turn) + self.origin[:, None]
+
+
+def spanned_dimensions(network: Network, heights: Floats | None) -> int:
+    """A hall with nodes at several heights is still mapped from a flat start."""
+    if network.dimensions == 2 or len(network.anchors) < 2:
+        return network.dimensions
+    rise = _known_heights(network, heights).std()
+    return 2 if 0 < rise < FLAT * np.sqrt(network.known[:, :2].var(axis=0).sum()) else 3
+
+
+class Ties:
+    """Needs two anchors that stand apart. `heights` is NaN where a node's is not known."""
+
+    def __init__(self, network: Network, bounds: Bounds | None = None, heights: Floats | None = None) -> None:
+        self.frame = Frame.of(network.known)
+        self.anchors, self.known, self.bounds = network.anchors, snapped(self.frame.local(network.known)), bounds
+        self.spanned = spanned_dimensions(network, heights)
+        self.height, self._height_doubt = np.zeros(len(network)), np.full(len(network), np.inf)
+        if network.dimensions == 3:
+            seen = snapped((_known_heights(network, heights) - self.frame.origin[2]) / self.frame.size)
+            self.height[:], self._height_doubt[:] = seen.mean(), (self.spanned - 0.8) * seen.std() or np.inf
+            if heights is not None:
+                given = ~np.isnan(heights)
+                self.height[given] = snapped((heights[given] - self.frame.origin[2]) / self.frame.size)
+                self._height_doubt[given] = 0
+
+    def pose(self, points: Array) -> Pose:
+        ours, theirs = points[:, self.anchors], self.known.T
+        middle = ours.mean(axis=1)
+        ours = ours - middle[:, None]
+        agreement = np.vdot(ours[0] + 1j * ours[1], theirs[0] + 1j * theirs[1])
+        turn = complex(np.sqrt(len(self.anchors) / (np.sum(ours**2) + 1e-9)) * np.exp(1j * np.angle(agreement)))
+        return Pose(turn, -_turned(middle, turn))
+
+    def overhang(self, local: Floats) -> Floats:
+        """The way back into the bounds, for a map with one row per node."""
+        if not self.bounds:
+            return np.zeros_like(local)
+        metres = self.frame.metres(local)
+        metres[:, :2] = np.clip(metres[:, :2], self.bounds[:2], self.bounds[2:])
+        return snapped(self.frame.local(metres) - local)
+
+    def springs(self, points: Array, roughness: float) -> tuple[Array, Array]:
+        """The force on each coordinate, and the stiffness behind it."""
+        pose = self.pose(points)
+        local, stiffness = pose(points), np.zeros_like(points)
+        stretch = self.overhang(local.T.astype(float)).T
+        if self.bounds:
+            stiffness[:2] = BOUND_SLACK**-2
+        if len(points) == 3:
+            stretch[2], stiffness[2] = self.height - local[2], (self._height_doubt / abs(pose.turn) + TIGHTEST) ** -2
+        stretch[:, self.anchors] = self.known.T - local[:, self.anchors]
+        stiffness[:, self.anchors] = TIGHTEST**-2
+        stiffness[: self.spanned, self.anchors] = (SLACK * roughness + TIGHTEST) ** -2
+        return _turned(stretch, 1 / pose.turn) * stiffness, stiffness
+
+
+def _known_heights(network: Network, heights: Floats | None) -> Floats:
+    return np.append(network.known[:, 2], [] if heights is None else heights[~np.isnan(heights)])
+
+
+def _turned(points: Array, turn: complex) -> Array:
+    flat = (points[0] + 1j * points[1]) * turn
+    return np.array([flat.real, flat.imag, *(points[2:] * abs(turn))])

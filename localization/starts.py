@@ -1,0 +1,42 @@
+"""The rough maps that a solve starts from."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from localization.links import Floats
+from localization.methods import Collapsed, place
+from localization.network import Network
+
+AUTO = ("le-kspp", "hlle", "mds-map")
+AUTO_ANCHORED = "dwmds"
+FALLBACK = "mds-map"
+
+
+def placed(names: Iterable[str], network: Network) -> list[Floats]:
+    """The maps of those methods that do not collapse."""
+    maps = []
+    for name in names:
+        with suppress(Collapsed):
+            maps.append(place(name, network))
+    return maps
+
+
+def shapes(method: str, network: Network, dimensions: int) -> list[Floats]:
+    """At least one map, made without the anchors so that a wrong one cannot bend it."""
+    free = replace(network, anchors=network.anchors[:0], known=np.empty((0, dimensions)))
+    return placed(AUTO if method == "auto" else [method], free) or [place(FALLBACK, free)]
+
+
+def unrefined(method: str, network: Network) -> Floats | None:
+    """The method's own map. For `auto`, the one whose distances best follow the levels."""
+    first, second = np.nonzero(np.triu(network.heard))
+    log_range = np.log(network.ranges[first, second])
+
+    def misfit(points: Floats) -> float:
+        distance = np.linalg.norm(points[first] - points[second], axis=1)
+        return float(np.var(np.log(distance + 0.1 * distance.mean() + 1e-12) - log_range))
+
+    return min(placed(AUTO if method == "auto" else [method], network), key=misfit, default=None)
