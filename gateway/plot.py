@@ -12,7 +12,7 @@ from matplotlib.patches import Circle
 from matplotlib.transforms import Bbox
 
 from drivers.errors import InputError
-from gateway.report import Json, in_frame, plain
+from gateway.report import Json, plain
 from localization.links import Anchors, Floats
 
 BLUE, ORANGE, RED, GREY = "#0072b2", "#e69f00", "#d55e00", "#777777"  # Okabe and Ito's, safe for the colour-blind
@@ -22,7 +22,7 @@ MARKERS: dict[str, dict[str, Any]] = {
     "Anchor": {"marker": "D", "color": "black", "markersize": 5},
     "Suspect anchor": {"marker": "X", "color": RED, "markersize": 7},
 }
-KINDS = {"ok": "Estimate", "relative": "Estimate", "anchor": "Anchor", "suspect": "Suspect anchor"}
+KINDS = {"ok": "Estimate", "relative": "Estimate", "anchor": "Anchor", "silent": "Anchor", "suspect": "Suspect anchor"}
 STYLE: Any = {"font.size": 8, "axes.linewidth": 0.6, "pdf.fonttype": 42, "svg.hashsalt": "motemap"}
 UNDATED: dict[str, Any] = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
 WIDTH_INCHES = 4.8
@@ -41,7 +41,9 @@ def save(site_map: Json, truth: Anchors | None, path: Path) -> None:
 
 def draw(axes: Axes, site_map: Json, truth: Anchors | None) -> None:
     """Seen from above. With the truth it shows each error as a line, and without it each radius as a disc."""
-    positions, relative = _drawable(site_map["positions"])
+    relative = any(row["status"] == "relative" for row in site_map["positions"])
+    positions = [row for row in site_map["positions"] if row["x"] is not None]
+    positions = [row for row in positions if not (relative and row["status"] == "silent")]
     shrink = min(1.0, (150 / max(len(positions), 1)) ** 0.3)
     for kind, style in MARKERS.items():
         if points := [row for row in positions if KINDS.get(row["status"], "In doubt") == kind]:
@@ -60,14 +62,6 @@ def draw(axes: Axes, site_map: Json, truth: Anchors | None) -> None:
         axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False, handletextpad=0.4)
     if len(positions) <= MOST_LABELS:
         _labels(axes, positions)
-
-
-def _drawable(positions: list[Json]) -> tuple[list[Json], bool]:
-    """Relative positions have axes of their own, so they are drawn only when no node is placed on the site."""
-    relative = [row for row in positions if row["x"] is not None and not in_frame(row)]
-    if relative and not any(row["status"] in ("ok", "ambiguous") for row in positions):
-        return relative, True
-    return [row for row in positions if in_frame(row)], False
 
 
 def _labels(axes: Axes, positions: list[Json]) -> None:

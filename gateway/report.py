@@ -38,7 +38,7 @@ def describe(solution: Solution, time: float | None = None, frame: Frame | None 
 def advice(solution: Solution) -> list[str]:
     """What the solve has to tell the person who runs the site, the most pressing first."""
     survey = solution.survey
-    sentences = [f"Check anchor {suspect.node}: {suspect.cause.rstrip('.')}." for suspect in survey.suspects]
+    sentences = [f"Check anchor {suspect.node}. {suspect.cause}" for suspect in survey.suspects]
     sentences += solution.notes
     if moved := solution.moved:
         more = f" and {len(moved) - MOST_NAMED} more" if len(moved) > MOST_NAMED else ""

@@ -47,7 +47,7 @@ def _plot_path(_context: click.Context, _option: click.Parameter, path: Path | N
 @click.option("--refine/--no-refine", default=True, help="Follow a named method with the refinement (the default).")
 @click.option("--bounds", callback=_bounds, metavar="X0,Y0,X1,Y1", help="The rectangle that holds the site, in metres.")
 @click.option("--heights", type=TABLE, metavar="CSV", help="Known heights of nodes: node,z.")
-@click.option("--dimensions", type=click.IntRange(2, 3), help="Default: 3 if the anchors' heights differ, else 2.")
+@click.option("--dimensions", type=click.IntRange(2, 3), help="Default: 3 if the known heights differ, else 2.")
 @click.option("--truth", type=TABLE, metavar="CSV", help="True positions, to report the error. Never used to solve.")
 @click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), callback=_plot_path, help="PNG, SVG or PDF.")
 @click.option("--format", "output", type=click.Choice(["table", "csv", "json", "geojson"]), default="table")

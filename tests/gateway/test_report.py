@@ -29,9 +29,9 @@ def test_a_map_is_rounded_json_without_the_solvers_memory():
 
 
 def test_advice_puts_a_suspect_anchor_first():
-    survey = Survey(1.26, (Suspect("a", "x and y look swapped."),), "9")
+    survey = Survey(1.26, (Suspect("a", "It has moved."),), "9")
     sentences = advice(Solution((), "auto", survey=survey, moved=tuple("abcdefghijkl"), notes=("A note.",)))
-    assert sentences[:2] == ["Check anchor a: x and y look swapped.", "A note."]
+    assert sentences[:2] == ["Check anchor a. It has moved.", "A note."]
     assert sentences[2].endswith("i, j and 2 more.")
     assert "1.3 m" in sentences[3]
     assert "survey node 9" in sentences[4]

@@ -16,10 +16,9 @@ export const toneOf = (position) => STATUSES.get(position.status)?.[0] ?? "doubt
 export const reasonFor = (status) => STATUSES.get(status)?.[1] ?? "";
 export const isAnchor = (position) => position.status === "anchor" || position.status === "suspect";
 
-/** Relative positions have axes of their own, so they are drawn only when no node is placed on the site. */
+/** A relative map has axes of its own, on which the last known place of a silent node means nothing. */
 export function arrange(positions) {
-  const onSite = positions.some((p) => p.status === "ok" || p.status === "ambiguous");
-  const relative = !onSite && positions.some((p) => p.status === "relative" && p.x !== null);
-  const isDrawn = (p) => p.x !== null && (p.status === "relative") === relative;
+  const relative = positions.some((p) => p.status === "relative");
+  const isDrawn = (p) => p.x !== null && !(relative && p.status === "silent");
   return { relative, drawn: positions.filter(isDrawn), unplaced: positions.filter((p) => !isDrawn(p)) };
 }

@@ -15,6 +15,7 @@ from localization.solution import Solution
 from tests.support.service import motemap
 
 ANCHORED = "trace.csv", "--anchors", "anchors.csv"
+QUICK = "--method", "mds-map", "--no-refine"
 
 
 def run(*arguments, **options):
@@ -62,7 +63,7 @@ def test_standard_input_and_aliases_give_the_same_map(site):
     (site / "aliases.csv").write_text("node,alias\nn03,b2ce\n")
     renamed = (site / "trace.csv").read_text().replace("n03", "b2ce", 20)
     arguments = "locate", "-", "--anchors", "anchors.csv", "--aliases", "aliases.csv"
-    assert motemap(*arguments, input=renamed).stdout == run("locate", *ANCHORED).stdout
+    assert motemap(*arguments, *QUICK, input=renamed).stdout == run("locate", *ANCHORED, *QUICK).stdout
 
 
 def test_anchors_in_degrees_give_the_same_map_in_degrees(site):
@@ -73,9 +74,9 @@ def test_anchors_in_degrees_give_the_same_map_in_degrees(site):
             for node, row in rows((site / f"{name}.csv").read_text()).items()
         ]
         (site / f"{name}-degrees.csv").write_text("node,latitude,longitude\n" + "".join(lines))
-    flat = rows(run("locate", *ANCHORED, "--truth", "truth.csv", "--format", "csv").stdout)
+    flat = rows(run("locate", *ANCHORED, *QUICK, "--truth", "truth.csv", "--format", "csv").stdout)
     degrees = "--anchors", "anchors-degrees.csv", "--truth", "truth-degrees.csv"
-    features = json.loads(run("locate", "trace.csv", *degrees, "--format", "geojson").stdout)["features"]
+    features = json.loads(run("locate", "trace.csv", *degrees, *QUICK, "--format", "geojson").stdout)["features"]
     assert len(features) == 16
     for feature in features:
         row = flat[feature["id"]]
@@ -103,7 +104,7 @@ def test_a_log_is_read_with_its_formats_options(site):
     readings = csv.DictReader((site / "trace.csv").read_text().splitlines())
     (site / "motes.log").write_text("".join("{rx} heard {tx} at {rssi}\n".format(**row) for row in readings))
     log = "motes.log", "--input-format", "log", "--option", r"pattern=(?P<rx>\w+) heard (?P<tx>\w+) at (?P<rssi>-\d+)"
-    assert run("locate", *log, "--anchors", "anchors.csv").stdout == run("locate", *ANCHORED).stdout
+    assert run("locate", *log, "--anchors", "anchors.csv", *QUICK).stdout == run("locate", *ANCHORED, *QUICK).stdout
 
 
 @pytest.mark.parametrize(

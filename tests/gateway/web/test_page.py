@@ -17,6 +17,7 @@ from tests.support.browser import set_screen, with_map
 from tests.support.staged_view import made_up_solution
 
 BLUE, INK, TRAIL, CLEAR = [23, 105, 210, 255], [23, 33, 43, 255], [192, 38, 163, 255], [0, 0, 0, 0]
+AMBER = [184, 110, 0, 255]
 CORNERS = (Position("A", 0.0, 0.0, status="anchor"), Position("B", 20.0, 20.0, status="anchor"))
 
 
@@ -180,15 +181,22 @@ def test_floor_plan_lies_within_its_bounds_the_right_way_up(browser, view, tmp_p
 
 def test_lists_unplaced_nodes_and_advice(browser, url, view):
     solution = with_node_at(5, 15)
-    strays = Position("far", status="disconnected"), Position("island", 13.0, 7.0, status="relative")
-    survey = Survey(1.26, (Suspect("B", "its x and y look swapped"),), "n")
+    strays = Position("far", status="disconnected"), Position("gone", status="silent")
+    survey = Survey(1.26, (Suspect("B", "It has moved."),), "n")
     view.publish(replace(solution, positions=solution.positions + strays, survey=survey))
     browser.get(url)
     says(browser, "#unplaced", "far\ndisconnected: No chain of links")
-    assert "island\nrelative" in find(browser, "#unplaced").text
+    assert "gone\nsilent" in find(browser, "#unplaced").text
     assert find(browser, "#advice").text.splitlines()[1:] == view.map()["advice"]
-    shows(browser, BLUE, 5, 15)
-    assert colour_at(browser, 13.05, 7.05) == CLEAR
+
+
+def test_a_relative_map_leaves_out_places_in_metres(browser, url, view):
+    view.publish(
+        Solution((Position("n", 0.5, 0.5, status="relative"), Position("old", 90.0, 9.0, status="silent")), "auto")
+    )
+    browser.get(url)
+    says(browser, "#unplaced", "old\nsilent")
+    shows(browser, AMBER, 0.5, 0.5)
 
 
 def test_matrix_path_loss_and_sources(browser, url, view, site):
