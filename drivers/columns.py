@@ -1,12 +1,12 @@
 """Columns of text to a batch of readings, with no Python loop over the rows."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import count
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from math import nan
 
 import numpy as np
 
+from drivers.bulk import Column
 from drivers.cells import clean_id, id_fault, parse_number, parse_time, parse_whole
 from drivers.errors import quote
 from drivers.grid import Reject, Rows
@@ -34,50 +34,49 @@ NUMBERS: Mapping[str, tuple[str, Callable[[str], float], Callable[[Floats], Mask
 }
 
 
-def distinct(*columns: Sequence[str]) -> tuple[list[str], list[Integers]]:
-    """The different cells, and each column as indices into them."""
-    index: defaultdict[str, int] = defaultdict(count().__next__)
-    codes = [np.fromiter(map(index.__getitem__, cells), np.int64, len(cells)) for cells in columns]
-    return list(index), codes
-
-
-def parse_column(cells: Sequence[str], parse: Callable[[str], float] = parse_number) -> tuple[Floats, dict[int, str]]:
+def parse_column(column: Column, parse: Callable[[str], float] = parse_number) -> tuple[Floats, dict[int, str]]:
     """The values, which are NaN for blanks and faults, and the cause of each fault by row."""
-    try:
-        return np.fromiter(map(float, cells), np.float64, len(cells)), {}
-    except ValueError:
-        different, (codes,) = distinct(cells)
-    values, causes = np.full(len(different), nan), {}
-    for code, cell in enumerate(different):
+    with suppress(ValueError):
+        return np.fromiter(map(float, column.spellings), np.float64)[column.codes], {}
+    values, causes = [], {}
+    for code, cell in enumerate(column.spellings):
         try:
-            values[code] = parse(cell)
+            values.append(parse(cell))
         except ValueError as error:
+            values.append(nan)
             causes[code] = str(error)
-    return values[codes], _by_row(causes, codes)
+    return np.array(values)[column.codes], _by_row(causes, column.codes)
 
 
-def to_batch(rows: Rows, reject: Reject, read_id: Callable[[str], str] = clean_id) -> Batch:
-    """The good rows as readings, with levels as they were written. Each other row goes to `reject`."""
+def to_batch(
+    rows: Rows, reject: Reject, read_id: Callable[[str], str] = clean_id, keep: Mask | None = None, **derived: Floats
+) -> Batch:
+    """The good rows of those to `keep`, with levels as they were written. Each bad row goes to `reject`.
+
+    `derived` are further columns of the batch, which the format has worked out itself.
+    """
     if not rows.lines:
         return Batch.of()
-    cells = rows.cells
+    cells, tx, rx = rows.cells, rows.cells["tx"], rows.cells["rx"]
     measure: Measure = "rssi" if "rssi" in cells else "range" if "range" in cells else "connectivity"
-    spellings, (tx, rx) = distinct(cells["tx"], cells["rx"])
-    nodes = list(map(read_id, spellings))
+    nodes, ends = list(map(read_id, [*tx.spellings, *rx.spellings])), (tx.codes, rx.codes + len(tx.spellings))
     bad_ids = {code: fault for code, fault in enumerate(map(id_fault, nodes)) if fault}
-    faults = _by_row(bad_ids, rx) | _by_row(bad_ids, tx)
-    columns: dict[str, Floats] = {"value": np.ones(len(tx))}
+    faults = _by_row(bad_ids, ends[1]) | _by_row(bad_ids, ends[0])
+    columns = {"value": np.ones(len(tx)), **derived}
     for name in NUMBERS:
         if name in cells and (name != "range" or measure == "range"):
             columns[NUMBERS[name][0]], found = _numbers(name, cells[name])
             faults = found | faults
+    good = np.ones(len(tx), bool) if keep is None else keep.copy()
     for row in sorted(faults):
-        reject(rows.lines[row], faults[row])
-    batch = Batch.from_columns(nodes, measure, (), tx=tx, rx=rx, **columns)
-    return batch.select(np.delete(np.arange(len(tx)), list(faults))) if faults else batch
+        if good[row]:
+            good[row] = False
+            reject(rows.lines[row], faults[row])
+    batch = Batch.from_columns(nodes, measure, (), tx=ends[0], rx=ends[1], **columns)
+    return batch if good.all() else batch.select(good)
 
 
-def _numbers(name: str, cells: Sequence[str]) -> tuple[Floats, dict[int, str]]:
+def _numbers(name: str, cells: Column) -> tuple[Floats, dict[int, str]]:
     column, parse, is_valid, expected = NUMBERS[name]
     values, causes = parse_column(cells, parse)
     valid = is_valid(values)

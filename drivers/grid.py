@@ -1,10 +1,11 @@
 """The one table parser: lines of delimited text to columns of cells, with no I/O."""
 
 import csv
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NoReturn
+from typing import NoReturn, Self
 
+from drivers.bulk import Column, split_regular
 from drivers.errors import InputError, quote
 from drivers.header import Header, Schema, match_header, split_cells
 from drivers.limits import MAX_LINE, MAX_TITLE_LINES
@@ -17,24 +18,16 @@ PAST_LIMIT = f"the line is longer than the limit of {MAX_LINE:,} characters"
 
 @dataclass(frozen=True)
 class Rows:
-    cells: Mapping[str, Sequence[str]]  # by column
+    cells: Mapping[str, Column]
     lines: Sequence[int]
+
+    @classmethod
+    def of(cls, cells: Mapping[str, Iterable[str]], lines: Sequence[int]) -> Self:
+        return cls({name: Column.of(column) for name, column in cells.items()}, lines)
 
 
 def fail(line: int, cause: str) -> NoReturn:
     raise InputError(f"line {line}: {cause}")
-
-
-def split_regular(text: str, delimiter: str, width: int) -> list[list[str]] | None:
-    """The columns of `text` if every line has `width` plain cells. This is several times quicker than `csv`."""
-    if '"' in text or delimiter == " ":
-        return None
-    rows = text.count("\n")
-    cells = text.replace("\n", f"{delimiter}\n{delimiter}").split(delimiter)
-    cells.pop()
-    if len(cells) != rows * (width + 1) or cells[width :: width + 1].count("\n") != rows:
-        return None
-    return [cells[column :: width + 1] for column in range(width)]
 
 
 class TableParser:
@@ -60,8 +53,8 @@ class TableParser:
             text = self._find_header(text)
         if not (header := self.header) or not text:
             return Rows({}, ())
-        columns = split_regular(text, header.delimiter, len(header.cells))
-        if columns is None or self._needs_sifting(text, columns[0], header):
+        columns = split_regular(text, header.delimiter, len(header.cells), {0, *header.columns.values()})
+        if columns is None or _needs_sifting(columns[0], header):
             return self._sift(split_lines(text), header)
         first, self._line = self._line + 1, self._line + len(columns[0])
         return Rows({name: columns[at] for name, at in header.columns.items()}, range(first, self._line + 1))
@@ -93,11 +86,6 @@ class TableParser:
         found = quote(line) if line else "an empty file"
         self._reject(number, text_fault(line) or f"expected a header with the columns {self._schema}, found {found}")
 
-    @staticmethod
-    def _needs_sifting(text: str, first_column: list[str], header: Header) -> bool:
-        first_cells = {cell.strip() for cell in set(first_column)}
-        return "#" in text or "\0" in text or "" in first_cells or header.cells[0].strip() in first_cells
-
     def _sift(self, lines: list[str], header: Header) -> Rows:
         width, numbers, rows = len(header.cells), [], []
         for number, row in self._split(lines, header.delimiter):
@@ -108,7 +96,7 @@ class TableParser:
             else:
                 numbers.append(number)
                 rows.append(row + [""] * (width - len(row)))
-        return Rows({name: [row[at] for row in rows] for name, at in header.columns.items()}, numbers)
+        return Rows.of({name: [row[at] for row in rows] for name, at in header.columns.items()}, numbers)
 
     def _row_fault(self, row: list[str], header: Header) -> str | None:
         width = len(header.cells)
@@ -140,6 +128,12 @@ class TableParser:
                 start = reader.line_num
         except csv.Error:
             self._reject(before + start + 1, "a cell is far too long; is a closing quote missing?")
+
+
+def _needs_sifting(first_column: Column, header: Header) -> bool:
+    """Whether a row may be empty, a comment, or the header again."""
+    first_cells = set(map(str.strip, first_column.spellings))
+    return not first_cells.isdisjoint(["", header.cells[0].strip()]) or "\n#" in "\n".join(["", *first_cells])
 
 
 def _is_comment(row: list[str], width: int) -> bool:

@@ -63,7 +63,7 @@ def read_columns(columns: Mapping[str, Iterable[object]], aliases: Mapping[str, 
     cells = {name: list(map(_cell, columns[keys[at]])) for name, at in positions.items()}
     if len({len(column) for column in cells.values()}) > 1:
         raise InputError("the columns of the readings differ in length")
-    batch = screen(to_batch(Rows(cells, range(1, len(cells["tx"]) + 1)), fail), Options(), aliases or {})
+    batch = screen(to_batch(Rows.of(cells, range(1, len(cells["tx"]) + 1)), fail), Options(), aliases or {})
     _check_limits(set(batch.nodes), set())
     return Batch.join(list(_tallied([batch], "readings")))
 

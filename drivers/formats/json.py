@@ -38,7 +38,7 @@ _decode_item = msgspec.json.Decoder(Report, strict=False).decode
 class Json(TextDecoder[Options]):
     @staticmethod
     def recognizes(lines: Sequence[str]) -> bool:
-        return lines[0].lstrip().startswith(("{", "[")) and any('"rx"' in line for line in lines)
+        return all(line.lstrip()[0] in "{[]" for line in lines) and any('"rx"' in line for line in lines)
 
     def is_whole(self, fragment: str) -> bool:
         fragment = fragment.strip()
@@ -51,7 +51,7 @@ class Json(TextDecoder[Options]):
             if document.startswith(("{", "[")) and document != "[":
                 self._read(document, readings)
             elif document not in ("[", "]"):
-                self.reject_line(line, "is not JSON")
+                self.reject_line(line, "is not JSON with a whole object or list on each line")
         return Batch.of(readings)
 
     def decode_messages(self, messages: Sequence[Message]) -> Batch:

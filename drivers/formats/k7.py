@@ -1,7 +1,6 @@
 """K7 connectivity traces: a line of JSON, then a table in which each row is already a mean."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -26,15 +25,8 @@ class K7(Table):
         return lines[0].startswith("{") and has_header(lines[1:2], COLUMNS)
 
     def convert(self, rows: Rows) -> Batch:
-        bad: list[int] = []
-
-        def reject(line: int, cause: str) -> None:
-            bad.append(line)
-            self.reject_row(line, cause)
-
-        batch = to_batch(rows, reject)
-        sent, _ = parse_column(rows.cells.get("tx_count", [""] * len(rows.lines)))
+        sent = parse_column(rows.cells["tx_count"])[0] if "tx_count" in rows.cells else 1
         delivered, _ = parse_column(rows.cells["pdr"])
         # A row with a level stands for at least one packet, whatever its count says.
         received = np.fmax(np.clip(sent, 1, MAX_COUNT) * np.clip(delivered, 0, 1), 1).round()
-        return replace(batch, readings=received[~np.isin(rows.lines, bad)] if bad else received)
+        return to_batch(rows, self.reject_row, readings=received)

@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
+from drivers.bulk import Column, split_regular
 from drivers.columns import to_batch
 from drivers.decoder import Message, TextDecoder
 from drivers.formats.json import Json
-from drivers.grid import Rows, split_regular
+from drivers.grid import Rows
 from drivers.readings import Batch
 from drivers.text import split_lines
 
@@ -19,8 +20,8 @@ class Lines(Json):
     @staticmethod
     def recognizes(lines: Sequence[str]) -> bool:
         """A first row of three words is the header of some other table, whose columns may be in any order."""
-        is_other_header = lines[0].count(",") == 2 and not LINE.fullmatch(lines[0]) and "{" not in lines[0]
-        return not is_other_header and 2 * sum(bool(LINE.fullmatch(line)) for line in lines) >= len(lines)
+        good = [bool(LINE.fullmatch(line) or (JSON_START.match(line) and '"rx"' in line)) for line in lines]
+        return (good[0] or lines[0].count(",") != 2) and 2 * sum(good) >= len(lines)
 
     def decode_lines(self, text: str) -> Batch:
         if "{" not in text:
@@ -35,15 +36,15 @@ class Lines(Json):
         return Batch.join([decode[is_json](self, list(run)) for is_json, run in runs])
 
     def _decode_plain(self, text: str) -> Batch:
-        columns = split_regular(text, ",", 3) or self._sift(text)
-        rows = Rows(dict(zip(("tx", "rx", "rssi"), columns, strict=True)), range(len(columns[0])))
+        columns = split_regular(text, ",", 3, range(3)) or self._sift(text)
+        rows = Rows({"tx": columns[0], "rx": columns[1], "rssi": columns[2]}, range(len(columns[0])))
         return to_batch(rows, lambda _, cause: self.rejected.append(cause))
 
-    def _sift(self, text: str) -> list[list[str]]:
+    def _sift(self, text: str) -> dict[int, Column]:
         cells = []
         for line in split_lines(text):
             if line.count(",") == 2 and '"' not in line:
                 cells += line.split(",")
             else:
                 self.reject_line(line, "is not tx,rx,rssi")
-        return [cells[column::3] for column in range(3)]
+        return {at: Column.of(cells[at::3]) for at in range(3)}

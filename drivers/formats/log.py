@@ -52,7 +52,7 @@ class Log(TextDecoder[LogOptions]):
     def decode_lines(self, text: str) -> Batch:
         records = [record for line in split_lines(COLOUR.sub("", text)) for record in self._records(line)]
         cells = {name: [record[name] for record in records] for name in (records[0] if records else ())}
-        return to_batch(Rows(cells, range(len(records))), lambda _, cause: self.rejected.append(cause))
+        return to_batch(Rows.of(cells, range(len(records))), lambda _, cause: self.rejected.append(cause))
 
     def _records(self, line: str) -> list[dict[str, str]]:
         """A line that lists several neighbours gives a record for each."""

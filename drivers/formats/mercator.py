@@ -1,7 +1,6 @@
 """Mercator raw traces: a line of JSON, then a row for each packet received."""
 
 from collections.abc import Sequence
-from itertools import compress
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from drivers.columns import parse_column, to_batch
 from drivers.formats.csv import Table, has_header
 from drivers.grid import Rows
 from drivers.header import Schema
-from drivers.readings import Batch
+from drivers.readings import NO_SEQ, Batch, Floats
 
 COLUMNS = Schema(
     required=[("tx", "rx", "rssi", "crc", "expected")],
@@ -27,13 +26,15 @@ class Mercator(Table):
         return has_header(lines[:2], COLUMNS)
 
     def convert(self, rows: Rows) -> Batch:
-        cells = dict(rows.cells)
         # Mercator names the scheduled sender even for a frame that did not come from it.
-        ours = ((parse_column(cells["crc"])[0] == 1) & (parse_column(cells["expected"])[0] == 1)).tolist()
-        if "transaction_id" in cells and "pkctr" in cells:
-            with np.errstate(all="ignore"):
-                seq = parse_column(cells["transaction_id"])[0] * 65536 + parse_column(cells["pkctr"])[0]
-            cells["seq"] = list(map(str, seq.tolist()))
-        self.rejected += [FOREIGN] * ours.count(False)
-        kept = {name: list(compress(column, ours)) for name, column in cells.items()}
-        return to_batch(Rows(kept, list(compress(rows.lines, ours))), self.reject_row)
+        ours = (_counter(rows, "crc") == 1) & (_counter(rows, "expected") == 1)
+        self.rejected += [FOREIGN] * int(np.count_nonzero(~ours))
+        seq = _counter(rows, "transaction_id") * 65536 + _counter(rows, "pkctr")
+        return to_batch(rows, self.reject_row, keep=ours, seq=np.nan_to_num(seq, nan=NO_SEQ))
+
+
+def _counter(rows: Rows, name: str) -> Floats:
+    """NaN where there is none."""
+    if name not in rows.cells:
+        return np.full(len(rows.lines), np.nan)
+    return np.clip(parse_column(rows.cells[name])[0], 0, 2**32)

@@ -78,17 +78,22 @@ class Transport(ABC):
     def urgent(self) -> bool:
         return self._queued >= TAKE_BYTES or self.unacked >= self.in_flight or self.stopping.is_set()
 
-    def put(self, event: Event, size: int = 0) -> None:
-        """Blocks while the queue is full."""
+    def put(self, event: Event, size: int = 0) -> float:
+        """Blocks while the queue is full, and returns for how many seconds it did."""
         with self._changed:
-            while self._queued > QUEUE_BYTES and not self.stopping.is_set():
+            began, blocked = time.monotonic(), 0.0
+            # Waiting to mark one gap could open another.
+            is_first_break = isinstance(event, Break) and bool(self._queue) and isinstance(self._queue[-1][0], bytes)
+            while self._queued > QUEUE_BYTES and not is_first_break and not self.stopping.is_set():
                 self._changed.wait(POLL_S)
+                blocked = time.monotonic() - began
             self._queue.append((event, size + EVENT_OVERHEAD))
             self._queued += size + EVENT_OVERHEAD
             self.received += size
             self.unacked += _needs_ack(event)
             if self.urgent or self.unacked == self.in_flight // 2 > 0:  # waking the taker for less would waste CPU
                 self._changed.notify_all()
+        return blocked
 
     def take(self) -> Sequence[Event]:
         events, taken = [], 0

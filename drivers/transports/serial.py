@@ -1,6 +1,7 @@
 """A serial port, or anything else that pyserial has a URL for."""
 
 import errno
+import logging
 import select
 import socket
 import termios
@@ -13,6 +14,7 @@ from drivers.errors import InputError
 from drivers.transports.base import POLL_S, Break, Stream
 from drivers.transports.tcp import keep_alive
 
+log = logging.getLogger(__name__)
 CHUNK = 1 << 16
 IDLE_S = 0.05  # a port that is quiet for this long after opening is between packets
 GATHER_S = 0.02  # a slow port is left to fill for this long, which saves waking for each packet
@@ -52,9 +54,9 @@ class SerialPort(Stream):
             if not _wait(port, POLL_S):
                 continue
             data, now = port.read(CHUNK), time.monotonic()
-            self.put(data, len(data))
-            if time.monotonic() - now > OVERRUN_S and port.port and "://" not in port.port:
+            if self.put(data, len(data)) > OVERRUN_S and "://" not in (port.port or ""):  # TCP loses nothing
                 port.reset_input_buffer()
+                log.warning("%s: input was lost while the store did not keep up", self.source.label)
                 self.put(Break(midway=True))
             second, received = int(now), len(data) + (received if int(now) == second else 0)
             if received < SLOW_BYTES_PER_S and not port.in_waiting:

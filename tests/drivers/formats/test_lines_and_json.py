@@ -4,7 +4,7 @@ from math import isnan
 import pytest
 
 from drivers.decoder import CUT_SHORT, Message
-from drivers.formats import make_decoder
+from drivers.formats import make_decoder, recognize
 from drivers.limits import MAX_LINE
 from tests.drivers.wire import decode
 
@@ -15,6 +15,11 @@ def test_text_and_json_mix_with_boot_messages():
     found, rejected = decode("lines", f"[boot] v1, ok\n007, b ,-60.5\r\n\n{ONE}\nx,y,loud\nc,d,-70\r")
     assert found == [("007", "b", -60.5), ("a", "b", -61), ("c", "d", -70)]
     assert rejected == ["'[boot] v1, ok' is not tx,rx,rssi", "rssi 'loud' is not a number"]
+
+
+@pytest.mark.parametrize("text", [f"{ONE}\n{ONE}\na,b,-60", f"a,b,-60\n{ONE}\n{ONE}", f"booting\n{ONE}"])
+def test_a_mixed_capture_is_recognized(text):
+    assert recognize(text.encode()) == "lines"
 
 
 def test_half_a_line_is_no_reading():

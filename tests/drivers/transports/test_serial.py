@@ -70,6 +70,23 @@ def test_a_taker_that_stalls_holds_the_port_back(pty, monkeypatch):
         writer.join()
 
 
+def test_after_a_long_stall_no_line_is_joined_across_the_gap(pty, monkeypatch, caplog):
+    monkeypatch.setattr(serial, "OVERRUN_S", 0)
+    with Listener({"port": str(pty.path)}) as listener:
+        listener.state("connected")
+        listener.take()
+        monkeypatch.setattr(base, "QUEUE_BYTES", 0)
+        pty.write("1,2,-60\n")
+        until(lambda: listener.health.received_bytes)
+        pty.write("1,2,-6")
+        until(lambda: listener.intake._changed._waiters)  # the reader is held back
+        pty.write("0\n1,2,-7")
+        monkeypatch.setattr(base, "QUEUE_BYTES", 1 << 20)
+        until(lambda: "input was lost" in caplog.text)
+        pty.write("5\n3,4,-70\n")
+        assert listener.heard(2) == [("1", "2", -60), ("3", "4", -70)]
+
+
 def test_garbage_is_logged_once_and_a_failing_decoder_does_not_stop_its_source(pty, caplog, monkeypatch):
     with Listener({"port": str(pty.path)}) as listener:
         listener.state("connected")
