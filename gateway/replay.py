@@ -58,6 +58,18 @@ def replay(pipeline: Pipeline, steps: Iterable[Step], *, must_end_solved: bool) 
         yield from _solve(pipeline, now)
 
 
+def last_only(pipeline: Pipeline, steps: Iterable[Step]) -> Iterator[Step]:
+    """Leaves out the solves, but lets the last one know of the nodes that fell silent before it."""
+    heard: dict[str, float] = {}
+    for step in steps:
+        if isinstance(step, Solved):
+            heard |= pipeline.last_heard()
+            pipeline.forget(step.time)
+        else:
+            yield step
+    pipeline.tracker.remember(heard)
+
+
 def _solve(pipeline: Pipeline, now: float) -> Iterator[Json]:
     pipeline.solve(now, round(now, 3))
     for _ in pipeline.tidy(now, keep=None):

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from drivers.errors import InputError
 from gateway.clock import Clock
 from gateway.config import Config
+from gateway.memory import release_memory
 from gateway.pipeline import Pipeline
 from gateway.problems import Problems
 from gateway.report import Json
@@ -38,6 +39,7 @@ class Scheduler(threading.Thread):
             began = time.monotonic()
             self._due_back = began + self._pipeline.task.solve.timeout
             self._round()
+            release_memory()
 
     def hurry(self) -> None:
         self._wake.set()

@@ -14,6 +14,7 @@ import traceback
 from contextlib import suppress
 from typing import Any
 
+from gateway.memory import release_memory
 from localization.solution import Solution, SolveError
 
 ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"], "1")
@@ -91,6 +92,7 @@ def _serve(parent: int) -> None:
             answer = str(error) if isinstance(error, SolveError) else bug
         pickle.dump(answer, answers)
         answers.flush()
+        release_memory()
 
 
 def _outlive_nobody(parent: int) -> None:

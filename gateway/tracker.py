@@ -63,6 +63,12 @@ class Tracker:
         self.latest, self.links = Latest(solution, gone, last_heard, settings, site_map), links
         return not (unchanged and before and before.gone == gone)
 
+    def remember(self, heard: dict[str, float]) -> None:
+        """Takes note of nodes that were heard before the first solve."""
+        if heard:
+            gone = tuple(Position(node, status="silent") for node in heard)
+            self.latest = Latest(Solution((), ""), gone, heard, "", {})
+
     def _solve(self, task: Task, links: Links, previous: Solution | None) -> Solution:
         began = time.monotonic()
         links, strays = _without_strays(links, task.site.anchors)

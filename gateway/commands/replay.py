@@ -16,8 +16,8 @@ from gateway.commands.options import config_option
 from gateway.config import Loaded
 from gateway.printing import print_map
 from gateway.progress import progress
-from gateway.recording import Solved, is_recording, read_recording
-from gateway.replay import open_pipeline, paced, published, replay
+from gateway.recording import is_recording, read_recording
+from gateway.replay import last_only, open_pipeline, paced, published, replay
 from gateway.site import read_site
 
 
@@ -27,7 +27,11 @@ from gateway.site import read_site
 @click.option("--speed", type=click.FloatRange(0, min_open=True), metavar="N", help="N times life. Default: flat out.")
 @click.option("--input-format", type=click.Choice(list(FORMATS)), help="Default: recognized from the first lines.")
 @click.option("--option", "options", multiple=True, metavar="KEY=VALUE", help="An option of the input format.")
-@click.option("--last-only", is_flag=True, help="Solve once, at the end, which is far quicker for a long trace.")
+@click.option(
+    "--every-solve/--last-only",
+    default=None,
+    help="Default: every solve for a recording, or where each map is published, stored, paced or printed.",
+)
 @click.option("--store", "live_store", is_flag=True, help="Write into the configured store. Stop the service first.")
 @click.option("--publish", is_flag=True, help="Publish each map on the configured broker, over the live positions.")
 @click.option(
@@ -43,7 +47,7 @@ def command(
     speed: float | None,
     input_format: str | None,
     options: tuple[str, ...],
-    last_only: bool,
+    every_solve: bool | None,
     live_store: bool,
     publish: bool,
     output: str,
@@ -55,6 +59,8 @@ def command(
     site, site_map = read_site(config), None
     size = None if "-" in traces else sum(map(os.path.getsize, traces))
     as_recorded = not input_format and all(map(is_recording, traces))
+    if every_solve is None:
+        every_solve = bool(as_recorded or publish or live_store or speed or output == "jsonl")
     with open_pipeline(config, site, live_store=live_store) as pipeline, progress("Replaying", size) as advance:
         if as_recorded:
             steps = timeline.recorded(chain.from_iterable(read_recording(trace, advance) for trace in traces))
@@ -63,9 +69,10 @@ def command(
                 read_trace(trace, input_format, parse_options(options), site.aliases, advance) for trace in traces
             ]
             steps = timeline.scheduled(readers, config.solve, untimed=time.time() if live_store or publish else 0)
-        if last_only:
-            steps = (step for step in steps if not isinstance(step, Solved))
-        maps = replay(pipeline, paced(steps, speed) if speed else steps, must_end_solved=not as_recorded)
+        steps = steps if every_solve else last_only(pipeline, steps)
+        maps = replay(
+            pipeline, paced(steps, speed) if speed else steps, must_end_solved=not (as_recorded and every_solve)
+        )
         for site_map in published(maps, config) if publish else maps:
             if output == "jsonl":
                 click.echo(encode(site_map))

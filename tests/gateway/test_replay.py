@@ -13,7 +13,7 @@ from gateway.recording import Recorder, Restarted, Solved, read_recording
 from gateway.timeline import recorded, scheduled
 from storage.journal import Entry
 from tests.support.service import motemap
-from tests.support.site import LINKS, SITE, TOPIC, config, lines, placed, readings, rmse, write_anchors
+from tests.support.site import LINKS, SITE, TOPIC, by_node, config, lines, placed, readings, rmse, write_anchors
 
 
 @pytest.fixture(autouse=True)
@@ -69,6 +69,20 @@ def test_a_trace_without_times_is_solved_once_and_an_empty_one_is_an_error(tmp_p
     assert [row["node"] for row in csv.DictReader(io.StringIO(output))] == list(SITE.nodes)
     assert "no readings" in motemap("replay", "-", input="tx,rx,rssi\n", cwd=tmp_path, check=False).stderr
     assert not (tmp_path / "motemap.db").exists()
+
+
+@pytest.mark.parametrize(
+    ("option", "has_place"), [("--every-solve", True), ("--speed=1e9", True), ("--format=json", False)]
+)
+def test_a_node_that_fell_silent_is_listed_whether_or_not_every_solve_is_made(option, has_place, tmp_path):
+    node = next(node for node in SITE.nodes if node not in SITE.anchors)
+    packets = [p for p in SITE.packets(3, period=100) if p.seq == 0 or node not in (p.tx, p.rx)]
+    trace = "time,tx,rx,rssi\n" + "".join(f"{p.time},{p.tx},{p.rx},{p.rssi}\n" for p in packets)
+    (tmp_path / "motemap.toml").write_text(config(every="100s", window="100s"))
+    position = by_node(json.loads(motemap("replay", "-", "--format=json", option, input=trace, cwd=tmp_path).stdout))[
+        node
+    ]
+    assert (position["status"], position["x"] is not None) == ("silent", has_place)
 
 
 def steps(*traces):

@@ -1,0 +1,40 @@
+"""Every version must open the stores that released ones wrote. Add a store for each new schema, and replace none.
+
+0.1.0 holds a replay of 1,210 readings from a simulated site of twelve nodes, over two and a half hours and two
+channels. Node n05 falls silent halfway. Every table has rows, and the oldest buckets have been merged.
+"""
+
+import gzip
+from pathlib import Path
+
+import pytest
+
+from drivers.readings import Batch, Reading
+from storage.database import Database
+from storage.journal import Entry
+from storage.store import Store
+
+
+def test_the_first_release_opens_whole_and_takes_more(tmp_path):
+    released = Path(__file__).with_name("released") / "0.1.0.db.gz"
+    (tmp_path / "motemap.db").write_bytes(gzip.decompress(released.read_bytes()))
+    with Database(f"sqlite:///{tmp_path}/motemap.db", write=True) as database:
+        store = Store(database, 1800)
+        store.check()
+        links = store.tallies()["rssi"].links()
+        assert (len(links.nodes), len(links.tx), links.count.sum()) == (12, 264, 1210)
+        assert links.mean @ links.count == pytest.approx(-67264)
+        assert (links.nodes[links.rx[0]], links.channel[0], links.mean[0], links.spread[0]) == ("n01", 11, -57.6, 0.8)
+
+        latest = store.history.latest()
+        assert len(latest.solution.positions) == 11 and latest.solution.memory
+        assert [(position.node, position.status) for position in latest.gone] == [("n05", "silent")]
+        assert store.history.span() == (1700000400, 1700006400)
+        assert store.history.trail("n05")[0] == (1700000400, 10.621, 0.477)
+        assert len(store.history.map_at(1700002000)["positions"]) == 12
+
+        now = store.last_time + 60
+        before = store.window(now, 1800).links().count.sum()
+        store.append([Entry("mote", now, Batch.of([Reading("n00", "new", -70)]))], now)
+        assert store.window(now, 1800).links().count.sum() == before + 1 > 100
+        assert store.tallies()["rssi"].links().count.sum() == 1211
