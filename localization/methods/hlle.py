@@ -1,11 +1,14 @@
 """Hessian LLE: the coordinates are the functions that do not bend within any neighbourhood."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.sparse import csr_array
 
 from localization.alignment import affine
 from localization.links import Floats, Indices
 from localization.methods.graph import neighbourhoods
+from localization.methods.kernel import inner_products
 from localization.methods.scaling import principal_axes
 from localization.methods.spectral import require_nodes, unfold
 from localization.network import Network
@@ -16,6 +19,8 @@ REMAINDER = 0.5  # the Hessian alone leaves rough functions free, and on noisy r
 
 
 def embed(network: Network) -> Floats:
+    if not np.ptp(network.ranges[network.heard]):
+        network = replace(network, ranges=_overlap_ranges(network))
     return unfold(bending_form(network), network, network.ranges)
 
 
@@ -40,3 +45,10 @@ def hessian_form(members: Indices, tangents: Floats, remainder: float) -> csr_ar
     blocks = hessian @ hessian.mT + remainder * (np.eye(k) - basis @ basis.mT)
     rows, columns = np.repeat(members, k, axis=1), np.tile(members, k)
     return csr_array((blocks.ravel(), (rows.ravel(), columns.ravel())), shape=(n, n))
+
+
+def _overlap_ranges(network: Network) -> Floats:
+    """Lengths for bare links, among which none is nearest: the more neighbours two nodes share, the closer they are."""
+    shared = inner_products(network.heard + np.eye(len(network)))
+    lengths = network.heard * (1.1 - 2 * shared / np.add.outer(shared.diagonal(), shared.diagonal()))
+    return np.asarray(lengths * network.ranges.sum() / lengths.sum())

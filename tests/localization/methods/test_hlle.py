@@ -5,7 +5,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 from sklearn.manifold import LocallyLinearEmbedding
 
-from localization.methods import hlle
+from localization.methods import hlle, place
 from localization.methods.graph import neighbourhoods, range_graph, smallest
 from localization.methods.scaling import principal_axes
 from localization.methods.spectral import lowest_modes
@@ -45,3 +45,10 @@ def test_neighbourhoods_borrow_the_nearest_from_further_hops(measure):
     members, local = neighbourhoods(network, 20)
     assert (members[:, 0] == np.arange(300)).all()
     np.testing.assert_allclose(local[:, 0], np.sort(dijkstra(range_graph(network)))[:, :20])
+
+
+def test_connectivity_alone_maps_a_site_where_each_node_hears_far_more_than_a_neighbourhood():
+    site = hlle_field(reach=130)
+    piece = pieces(site.links("connectivity"), site.anchors, 2)[0]
+    points = place("hlle", piece.network)[np.argsort(piece.nodes)]
+    assert np.linalg.norm(points - site.points, axis=1).mean() < 0.1 * 130
