@@ -34,7 +34,8 @@ class Monitor:
 
     def health(self) -> Json:
         sources, faults = self._sources(), self._problems.current()
-        troubled = [source for source in sources if source["state"] in ("down", "quiet")]
+        window = self._pipeline.task.solve.window
+        troubled = [source for source in sources if source["state"] == "down" or source["quiet_seconds"] > window]
         seconds = self._pipeline.tracker.solve_seconds
         return {
             "ok": not VITAL & faults.keys() and len(troubled) < len(sources),
@@ -95,7 +96,8 @@ class Monitor:
         rejected = rejection and f"last rejected: {rejection}"
         remarks = [report.error, quiet and f"no reading for over {window:g} s", rejected]
         detail = "; ".join(remark for remark in remarks if isinstance(remark, str))
-        return {"state": "quiet" if quiet else report.state, "quiet_seconds": report.quiet_s, "detail": detail or None}
+        state = "quiet" if quiet and report.state == "connected" else report.state
+        return {"state": state, "quiet_seconds": report.quiet_s, "detail": detail or None}
 
 
 def _by_edge(counts: Mapping[str, int]) -> Counter[str]:

@@ -6,8 +6,7 @@ number returns with another value, as after a reboot. What a source repeats with
 a later run is a new packet, unless another source has already delivered that one too.
 """
 
-from collections import Counter
-from math import isnan
+from math import inf, isnan
 
 import numpy as np
 
@@ -40,11 +39,31 @@ class _Heard:
             if len(self.runs) >= GENERATION:
                 self.runs = {}
 
-    def recall(self, packet: int, time: float, arrival: float, slack: float, patience: float) -> list[Sighting]:
-        """Earlier sightings: within `slack` by their own times, or for want of those, `patience` by arrival."""
+    def hear_again(self, packet: int, sighting: Sighting, patience: float, went_back: bool) -> tuple[int, bool]:
+        """For a number that this source has delivered before: the run that it is in, and whether it is a copy."""
+        value, time, arrival, run = sighting
+        earlier = self._recall(packet, sighting, STAMP_SECONDS, patience)
+        if went_back and patience == inf:  # a redelivery, which may reach to before a wrap or a reboot
+            run = next((seen[3] for seen in reversed(earlier) if seen[0] == value), run)
+        if any(seen[0] == value and (seen[3] == run or seen[1] == time) for seen in earlier):
+            return run, True
+        if any(seen[3] == run for seen in self._sightings(packet)):
+            run += REBOOT
+        self.newer[packet] = (*earlier[-MOST_RUNS:], (value, time, arrival, run))
+        return run, False
+
+    def times_heard(self, packet: int, sighting: Sighting, patience: float) -> int:
+        return sum(seen[0] == sighting[0] for seen in self._recall(packet, sighting, MEMORY_SECONDS, patience))
+
+    def _sightings(self, packet: int) -> tuple[Sighting, ...]:
+        return self.newer.get(packet) or self.older.get(packet, ())
+
+    def _recall(self, packet: int, sighting: Sighting, slack: float, patience: float) -> list[Sighting]:
+        """The sightings within `slack` of this one by their own times, or for want of those, `patience` by arrival."""
+        _, time, arrival, _ = sighting
         return [
             seen
-            for seen in self.newer.get(packet) or self.older.get(packet, ())
+            for seen in self._sightings(packet)
             if (abs(arrival - seen[2]) <= patience if isnan(time - seen[1]) else abs(time - seen[1]) <= slack)
         ]
 
@@ -59,7 +78,7 @@ class Repeats:
         if not len(rows):
             return batch
         heard = self._sources.setdefault(source, _Heard())
-        patience = np.inf if redelivered else MEMORY_SECONDS
+        patience = inf if redelivered else MEMORY_SECONDS
         copies: list[int] = []
         for start in range(0, len(rows), GENERATION // 4):
             heard.age()
@@ -77,23 +96,20 @@ class Repeats:
             last, run = runs.get(link) or (seq, 0)
             if abs(seq - last) > WRAPS[0] - 2 * WRAP_MARGIN:
                 run += _wraps(last, seq) - _wraps(seq, last)
-            earlier: list[Sighting] = []
+            sighting, is_copy = (value, time, arrival, run), False
             if packet in newer or packet in older:
-                earlier = heard.recall(packet, time, arrival, STAMP_SECONDS, patience)
-                this_run = [seen[0] for seen in earlier if seen[3] == run or seen[1] == time]
-                if value in this_run:
-                    runs[link] = seq, run
-                    copies.append(row)
-                    continue
-                run += REBOOT * bool(this_run)
+                went_back = not (0 < seq - last <= WRAP_MARGIN or _wraps(last, seq))
+                run, is_copy = heard.hear_again(packet, sighting, patience, went_back)
+            else:
+                newer[packet] = (sighting,)
             runs[link] = seq, run
-            newer[packet] = (*earlier[-MOST_RUNS:], (value, time, arrival, run))
             for other in others:
-                if packet in other.newer or packet in other.older:
-                    theirs = other.recall(packet, time, arrival, MEMORY_SECONDS, patience)
-                    if Counter(seen[0] for seen in theirs)[value] > Counter(seen[0] for seen in earlier)[value]:
-                        copies.append(row)
-                        break
+                if not is_copy and (packet in other.newer or packet in other.older):
+                    is_copy = other.times_heard(packet, sighting, patience) >= heard.times_heard(
+                        packet, sighting, patience
+                    )
+            if is_copy:
+                copies.append(row)
         return copies
 
 

@@ -72,6 +72,25 @@ def test_a_copy_is_known_by_its_time_or_by_the_brokers_flag_however_late():
     assert len(repeats.drop(packets([1, 2]), "mqtt", 9000, redelivered=True)) == 1
 
 
+@pytest.mark.parametrize("back", [0, 1, 20, 60, 200])
+def test_a_long_redelivery_is_recognized_across_a_wrap(back):
+    repeats = Repeats()
+    repeats.drop(packets(n % 256 for n in range(530)))
+    assert len(repeats.drop(packets(n % 256 for n in range(530 - back, 900)), redelivered=True)) == 370
+
+
+def test_a_redelivery_is_recognized_across_a_reboot():
+    repeats, batch = Repeats(), Batch.join([packets(range(9)), packets(range(5), -61)])
+    assert (len(repeats.drop(batch)), len(repeats.drop(batch, redelivered=True))) == (14, 0)
+
+
+def test_a_redelivered_packet_that_is_new_is_not_taken_for_one_of_an_earlier_boot():
+    repeats = Repeats()
+    repeats.drop(packets(range(50)), "", 0)
+    repeats.drop(packets(range(10)), "", 9000)
+    assert len(repeats.drop(packets(range(8, 20)), "", 9001, redelivered=True)) == 10
+
+
 def test_copies_with_the_same_time_count_once_in_any_order():
     rows = [Reading("a", "b", -60 - n % 3, time=n / 100, seq=n % 256) for n in range(200)] * 2
     random.Random(0).shuffle(rows)
