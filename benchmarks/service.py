@@ -53,7 +53,7 @@ def baseline(*arguments):
 
 def until_stored(service, readings):
     while sum(source["stored"] for source in service.health()["sources"]) < readings:
-        time.sleep(0.1)
+        time.sleep(0.05)
 
 
 def rate(readings, *steps):

@@ -14,6 +14,7 @@ from storage.database import StoreError, StoreLost
 from storage.journal import Entry
 
 GATHER_SECONDS = 0.75  # leaves time to commit within the second that a crash may cost
+BURST_SECONDS = 0.05  # while input piles up this fast, its last few messages are not kept waiting either
 DRAIN_ATTEMPTS = 4
 
 
@@ -35,11 +36,12 @@ class Ingest:
         self._pipeline, self._clock, self._problems = pipeline, clock, problems
         self._held: Commit | None = None
         self._edges_open = True
+        self._in_burst = False
 
     def step(self) -> None:
         if self._held:
             time.sleep(GATHER_SECONDS)
-        self._commit(self._held or self._gather(GATHER_SECONDS))
+        self._commit(self._held or self._gather(BURST_SECONDS if self._in_burst else GATHER_SECONDS))
 
     def drain(self) -> None:
         """Stops the sources and stores all that they have. Raises StoreError if that cannot be done."""
@@ -53,7 +55,9 @@ class Ingest:
                 time.sleep(GATHER_SECONDS)
 
     def _gather(self, seconds: float) -> Commit:
+        began = time.monotonic()
         deliveries = self.intake.take(seconds)
+        self._in_burst = time.monotonic() - began < BURST_SECONDS
         commit, screen = Commit(self._clock.now()), self._pipeline.screen
         for delivery in deliveries:
             commit.entries += screen(delivery.source, commit.now, delivery.batch, redelivered=delivery.redelivered)
