@@ -15,7 +15,7 @@ from localization.refinement.ties import Ties
 
 STEP, MOMENTUM = 0.55, 0.96
 STRONGEST_KICK = 5.0
-GAIN_DB = 1.0
+GAIN_DB = 1.5
 BURN_IN = 0.35
 RELIST, REFIT, RECORD = 25, 3, 4  # steps between new pair lists, radio updates and draws
 

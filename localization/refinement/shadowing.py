@@ -7,11 +7,10 @@ from scipy.spatial.distance import cdist
 from localization.refinement.evidence import Evidence
 from localization.refinement.pairs import Array, Pairs, squared
 
-FIELD_VARIANCE = 0.3  # over that of the noise
+FIELD_VARIANCE = 0.1  # over that of the noise
 FIELD_WIDTH = 0.25  # over the mean length of a link
 FIELD_RANK = 80
 LANDMARKS = 200
-ROW = 0.0
 NEIGHBOURS = 3
 
 
@@ -51,17 +50,11 @@ class Field:
         self._basis = (features @ vectors / np.sqrt(np.maximum(values, 1e-6))).astype(np.float32)
         signal = self._variance * np.outer(values, values)
         self._kept = (signal / (signal + 1)).astype(np.float32)
-        self._row = (ROW * values / (ROW * values + 1)).astype(np.float32)
 
     def learn(self, pairs: Pairs, unexplained_db: Array) -> None:
         """One step of expectation-maximization, in which pairs without data keep their value."""
         seen = self._db + _symmetric(pairs, unexplained_db, len(self._db))
-        half = seen @ self._basis
-        core = self._basis.T @ half
-        self._db = self._basis @ (self._kept * core) @ self._basis.T
-        if ROW:
-            q = ((half - self._basis @ core) * self._row) @ self._basis.T
-            self._db += q + q.T
+        self._db = self._basis @ (self._kept * (self._basis.T @ seen @ self._basis)) @ self._basis.T
 
     def at(self, pairs: Pairs) -> Array:
         return self._db.ravel().take(pairs.first * len(self._db) + pairs.second)

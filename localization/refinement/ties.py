@@ -10,7 +10,7 @@ from localization.refinement.frame import Frame, snapped
 from localization.refinement.pairs import Array
 
 # Lengths are over the map's RMS radius.
-SLACK = 0.1  # how far walls may shift an anchor's place in the radio map
+SLACK = 0.07  # how far walls may shift an anchor's place in the radio map
 TIGHTEST = 0.002
 BOUND_SLACK = 0.05
 FLAT = 0.25  # a site is flat if its known heights spread less than this
