@@ -15,8 +15,10 @@ from localization.refinement.posterior import Posterior, pool
 from localization.refinement.scouting import Scout, mean_shape, scout
 from localization.refinement.ties import Ties, spanned_dimensions
 from localization.refinement.warp import warp
+from localization.suspects import Suspects, find_suspects
 
 STEPS, FOLLOWING_STEPS = 300, 80
+FAR_OFF = 1.3  # radii; a sound anchor is hardly ever farther than this from where the radio puts it
 MANY_LINKS = 5000  # from here on, scouts agree, and only the best is worth a long run
 
 
@@ -51,27 +53,23 @@ def estimate(
     """A full solve, in which the `last` one competes with fresh starts."""
     evidence = Evidence(network)
     scouts, roughness = scout(evidence, starts.shapes(method, network, spanned_dimensions(network, heights)))
-    review = survey.review(scouts[0], network, roughness)
-    network = network.without_anchors(review.suspects)
-    ties = Ties(network, bounds, heights)
-    scouts = scouts[: 1 if len(evidence.level) > MANY_LINKS else 2]
-    maps = [_onto_anchors(found, ties) for found in scouts]
-    local = replace(network, known=ties.known[:, : ties.spanned])
-    maps += [_raised(m, ties) for m in starts.placed([starts.AUTO_ANCHORED if method == "auto" else method], local)]
 
-    mirror = Mirror(ties)
-    mirrored = mirror.fools_anchors(survey.anchor_variance(scouts[0], ties.anchors, ties.known, roughness))
-    if mirrored:
-        maps = mirror.on_one_side(maps)
-    states = [chain.State.at(points, evidence) for points in maps]
-    for index, found in enumerate(scouts):
-        states[index] = replace(found.run.last, points=states[index].points)
-    if last:
-        states = [_resumed(last, ties, evidence), *([] if mirrored else states)]
-    runs = [chain.run(evidence, state, STEPS, roughness, ties, seed) for seed, state in enumerate(states)]
-    posterior = pool(evidence, runs, ties, roughness)
-    review = review._replace(next_anchor=survey.next_anchor(posterior, ties.anchors, roughness))
-    mirrored = mirrored and mirror.excess_overhang(posterior.points) < OUTSIDE
+    def fit(suspects: Suspects, steps: int) -> tuple[Ties, Posterior, bool]:
+        trusted = network.without_anchors(suspects)
+        ties = Ties(trusted, bounds, heights)
+        states, mirrored = _anchored_starts(method, trusted, evidence, scouts, ties, roughness)
+        if last:
+            states = [_resumed(last, ties, evidence), *([] if mirrored else states)]
+        runs = [chain.run(evidence, state, steps, roughness, ties, seed) for seed, state in enumerate(states)]
+        posterior = pool(evidence, runs, ties, roughness)
+        return ties, posterior, mirrored and Mirror(ties).excess_overhang(posterior.points) < OUTSIDE
+
+    suspects = find_suspects(scouts, network.anchors, network.known, roughness)
+    if suspects:
+        suspects = _confirmed(suspects, network, *fit(suspects, FOLLOWING_STEPS)[:2])
+    ties, posterior, mirrored = fit(suspects, STEPS)
+    error = survey.expected_error(evidence, posterior, ties, roughness)
+    review = survey.Review(suspects, error, survey.next_anchor(posterior, ties.anchors, roughness))
     return _in_metres(posterior, ties, Findings(roughness, mirrored, review))
 
 
@@ -81,6 +79,30 @@ def follow(network: Network, bounds: Bounds | None, heights: Floats, last: Estim
     ties = Ties(network.without_anchors(last.findings.review.suspects), bounds, heights)
     run = chain.run(evidence, _resumed(last, ties, evidence), FOLLOWING_STEPS, roughness, ties, seed)
     return _in_metres(pool(evidence, [run], ties, roughness), ties, last.findings)
+
+
+def _confirmed(suspects: Suspects, network: Network, ties: Ties, posterior: Posterior) -> Suspects:
+    """Those whose surveyed position is well outside the radius that they get as ordinary nodes."""
+    off = np.linalg.norm(posterior.points[network.anchors] - ties.frame.local(network.known), axis=1)
+    radii = dict(zip(network.anchors.tolist(), off / posterior.radius95[network.anchors], strict=True))
+    return {n: other for n, other in suspects.items() if radii[n] + radii[n if other is None else other] > 2 * FAR_OFF}
+
+
+def _anchored_starts(
+    method: str, network: Network, evidence: Evidence, scouts: list[Scout], ties: Ties, roughness: float
+) -> tuple[list[chain.State], bool]:
+    """The best scouts and a map made with the anchors, and whether their mirror images fit as well."""
+    scouts = scouts[: 1 if len(evidence.level) > MANY_LINKS else 2]
+    local = replace(network, known=ties.known[:, : ties.spanned])
+    maps = [_onto_anchors(found, ties) for found in scouts]
+    maps += [_raised(m, ties) for m in starts.placed([starts.AUTO_ANCHORED if method == "auto" else method], local)]
+    mirror = Mirror(ties)
+    if mirrored := mirror.fools_anchors(scouts[0], roughness):
+        maps = mirror.on_one_side(maps)
+    states = [chain.State.at(points, evidence) for points in maps]
+    for index, found in enumerate(scouts):
+        states[index] = replace(found.run.last, points=states[index].points)
+    return states, mirrored
 
 
 def _onto_anchors(found: Scout, ties: Ties) -> Floats:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from localization.links import Floats
+from localization.refinement.scouting import Scout
 from localization.refinement.ties import Ties
 
 TELLING = 6.0  # twice the log odds with which the anchors must prefer one side
@@ -22,9 +23,12 @@ class Mirror:
     def image(self, points: Floats) -> Floats:
         return np.asarray(points - np.outer(self.distance(points), self._normal))
 
-    def fools_anchors(self, variance: Floats) -> bool:
-        """Given how well the radio places each anchor."""
-        return bool(np.sum(self.distance(self._ties.known) ** 2 / (variance / self._ties.spanned + 1e-9)) < TELLING)
+    def fools_anchors(self, scout: Scout, roughness: float) -> bool:
+        """Whether the anchors stray from their line by less than the radio can tell."""
+        anchors = self._ties.anchors
+        variance = 2 * scout.variance[anchors] + (0.1 * max(roughness, 0.1)) ** 2
+        variance /= self._ties.spanned * (scout.points[anchors].var(axis=0).sum() + 1e-9)
+        return bool(np.sum(self.distance(self._ties.known) ** 2 / variance) < TELLING)
 
     def excess_overhang(self, points: Floats) -> float:
         """How much farther out of bounds the image lies than the map."""

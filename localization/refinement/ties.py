@@ -1,6 +1,10 @@
 """What the user knows of the site, as springs on a map that has no frame of its own."""
 
-from typing import NamedTuple
+import cmath
+import math
+from collections.abc import Iterable
+from copy import copy
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -50,13 +54,21 @@ class Ties:
                 self.height[given] = snapped((heights[given] - self.frame.origin[2]) / self.frame.size)
                 self._height_doubt[given] = 0
 
+    def without(self, nodes: Iterable[int]) -> Self:
+        """In the same frame."""
+        fewer, kept = copy(self), ~np.isin(self.anchors, list(nodes))
+        fewer.anchors, fewer.known = self.anchors[kept], self.known[kept]
+        return fewer
+
     def pose(self, points: Array) -> Pose:
-        ours, theirs = points[:, self.anchors], self.known.T
-        middle = ours.mean(axis=1)
-        ours = ours - middle[:, None]
+        """Matches the spreads, since least squares would reward anchors that huddle in the map."""
+        ours, count = points[:, self.anchors], len(self.anchors)
+        middle, centre = ours.sum(axis=1) / count, self.known.sum(axis=0) / count
+        ours, theirs = ours - middle[:, None], (self.known - centre).T
         agreement = np.vdot(ours[0] + 1j * ours[1], theirs[0] + 1j * theirs[1])
-        turn = complex(np.sqrt(len(self.anchors) / (np.sum(ours**2) + 1e-9)) * np.exp(1j * np.angle(agreement)))
-        return Pose(turn, -_turned(middle, turn))
+        scale = math.sqrt((np.vdot(theirs, theirs) + 1e-9) / (np.vdot(ours, ours) + 1e-9))
+        turn = cmath.rect(scale, cmath.phase(agreement))
+        return Pose(turn, centre - _turned(middle, turn))
 
     def overhang(self, local: Floats) -> Floats:
         """The way back into the bounds, for a map with one row per node."""
