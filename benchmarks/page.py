@@ -2,8 +2,8 @@
 
 from statistics import median
 
+from gateway.config.tables import WebSettings
 from gateway.web.server import serve
-from gateway.web.settings import WebSettings
 from localization.simulator import simulate
 from tests.support.browser import chromium, set_screen, with_map
 from tests.support.staged_view import StagedView, made_up_solution

@@ -10,10 +10,10 @@ import numpy as np
 
 from drivers.readings import Batch
 from gateway.config import load
-from gateway.pipeline import Pipeline
+from gateway.mapping.pipeline import Pipeline
+from gateway.mapping.solver_process import Solver
+from gateway.mapping.tracker import Task
 from gateway.site import read_site
-from gateway.solver import Solver
-from gateway.tracker import Task
 from localization.simulator import simulate
 from storage import upkeep
 from storage.database import Database

@@ -8,9 +8,9 @@ from typing import Any
 
 from drivers.errors import InputError
 from drivers.traces import read_traces
-from gateway.places import Surveyed
-from gateway.progress import progress
-from gateway.report import Json, describe, scored
+from gateway.output.progress import progress
+from gateway.output.site_map import Json, describe, scored
+from gateway.site import Surveyed
 from localization.links import Anchors, Bounds, Links
 from localization.solve import solve
 from storage.average import average

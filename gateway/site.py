@@ -1,13 +1,22 @@
-"""The files that a configuration names."""
+"""What is known of the site: anchors, heights, aliases and truth, in its metres even if surveyed in degrees."""
 
+import math
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple
 
-from drivers.tables import read_aliases, read_heights
+from drivers.errors import InputError
+from drivers.tables import read_aliases, read_heights, read_positions
 from gateway.config import Config
 from gateway.geo import Frame
-from gateway.places import Surveyed, read_anchors
 from localization.links import Anchors
+
+WIDEST_SITE = 50_000  # metres
+
+
+class Surveyed(NamedTuple):
+    points: Anchors
+    frame: Frame | None = None  # given if the points were surveyed in latitude and longitude
 
 
 class Site(NamedTuple):
@@ -22,3 +31,30 @@ def read_site(config: Config) -> Site:
     surveyed = read_anchors(config.anchors, aliases) if config.anchors else Surveyed({})
     heights = read_heights(config.heights, aliases=aliases) if config.heights else {}
     return Site(surveyed.points, surveyed.frame, heights, aliases)
+
+
+def read_anchors(path: str | Path, aliases: Mapping[str, str] | None = None) -> Surveyed:
+    """In degrees, the first anchor is the origin, so that adding anchors below it leaves every x and y as it was."""
+    points, geographic = read_positions(path, aliases=aliases or {})
+    if not geographic or not points:
+        return Surveyed(points)
+    frame = Frame(*next(iter(points.values()))[:2])
+    return Surveyed(_flattened(points, frame, path), frame)
+
+
+def read_truth(path: str | Path, aliases: Mapping[str, str], frame: Frame | None) -> Anchors:
+    points, geographic = read_positions(path, aliases=aliases)
+    if geographic != (frame is not None):
+        raise InputError(f"{path}: give the truth as the anchors are given, both in metres or both in degrees")
+    return _flattened(points, frame, path) if frame else points
+
+
+def _flattened(degrees: Anchors, frame: Frame, path: str | Path) -> Anchors:
+    points = {node: (*frame.metres(point[0], point[1]), *point[2:]) for node, point in degrees.items()}
+    for node, (x, y, *_) in points.items():
+        if math.hypot(x, y) > WIDEST_SITE:
+            raise InputError(
+                f"{path}: node {node} lies over {WIDEST_SITE // 1000} km from the first anchor;"
+                " look for a wrong sign, or a latitude and longitude that are swapped"
+            )
+    return points

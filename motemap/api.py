@@ -46,14 +46,15 @@ def locate(
 
     from drivers.tables import read_aliases, read_heights
     from drivers.traces import read_columns
-    from gateway import locating, places
+    from gateway import locating
+    from gateway.site import Surveyed, read_anchors, read_truth
     from storage.average import average
 
     if isinstance(aliases, Mapping):
         aliases = [(node, alias) for alias, node in aliases.items()]
     names = _read(read_aliases, aliases, "aliases", ("node", "alias")) or {}
-    surveyed = _read(lambda path: places.read_anchors(path, names), anchors, "anchors", POINT) or places.Surveyed({})
-    true = _read(lambda path: places.read_truth(path, names, surveyed.frame), truth, "truth", POINT)
+    surveyed = _read(lambda path: read_anchors(path, names), anchors, "anchors", POINT) or Surveyed({})
+    true = _read(lambda path: read_truth(path, names, surveyed.frame), truth, "truth", POINT)
     known_heights = _read(lambda path: read_heights(path, aliases=names), heights, "heights", ("node", "z"))
     if paths := _paths(readings):
         links = locating.read_links(paths, input_format, options or {}, names)

@@ -6,7 +6,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-from gateway import report, table
+from gateway.output.site_map import Json, geojson, remarks
+from gateway.output.text import in_order, positions_table
 from localization.links import Anchors
 from motemap.inputs import node_id
 
@@ -17,10 +18,10 @@ if TYPE_CHECKING:
 class Result(Mapping[str, SimpleNamespace]):
     """Node id to its position, which has `node`, `x`, `y`, `z`, `radius95` and `status`. What is unknown is None."""
 
-    def __init__(self, site_map: report.Json, truth: Anchors | None) -> None:
+    def __init__(self, site_map: Json, truth: Anchors | None) -> None:
         self._map = site_map
         self._truth = truth
-        self._positions = {row["node"]: SimpleNamespace(**row) for row in table.in_order(site_map["positions"])}
+        self._positions = {row["node"]: SimpleNamespace(**row) for row in in_order(site_map["positions"])}
         self.method: str = site_map["method"]
         self.advice: list[str] = site_map["advice"]
         self.survey = SimpleNamespace(**site_map["survey"])
@@ -37,17 +38,17 @@ class Result(Mapping[str, SimpleNamespace]):
         return len(self._positions)
 
     def __repr__(self) -> str:
-        return "\n".join([table.positions_table(self._map), *report.remarks(self._map)])
+        return "\n".join([positions_table(self._map), *remarks(self._map)])
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"
 
-    def to_dict(self) -> report.Json:
+    def to_dict(self) -> Json:
         """What `motemap locate --format json` prints."""
         return self._map
 
-    def to_geojson(self) -> report.Json:
-        return report.geojson(self._map)
+    def to_geojson(self) -> Json:
+        return geojson(self._map)
 
     def to_frame(self) -> Any:
         """A pandas DataFrame indexed by node, with NaN for what is unknown. It needs pandas to be installed."""
@@ -58,7 +59,7 @@ class Result(Mapping[str, SimpleNamespace]):
 
     def plot(self, axes: "Axes | None" = None) -> "Axes":
         """Draws the map on matplotlib axes, by default those of a new figure."""
-        from gateway.plot import draw
+        from gateway.output.plot import draw
 
         if axes is None:
             from matplotlib import pyplot
@@ -69,6 +70,6 @@ class Result(Mapping[str, SimpleNamespace]):
 
     def save_plot(self, path: str | Path) -> None:
         """Writes the figure of `motemap locate --plot`."""
-        from gateway.plot import save
+        from gateway.output.plot import save
 
         save(self._map, self._truth, Path(path))

@@ -16,10 +16,10 @@ from msgspec import json
 
 from drivers.mqtt import make_client
 from drivers.tables import write_table
-from gateway import report
 from gateway.config import load
-from gateway.service import Service
-from gateway.table import positions_table
+from gateway.output.site_map import accuracy_line, scored
+from gateway.output.text import positions_table
+from gateway.service.main import Service
 from localization.simulator import Radio, Site, simulate
 
 SOLVES_UNATTENDED = 2
@@ -87,10 +87,10 @@ def _show(site: Site, service: Service, maps: SimpleQueue[bytes], solves: int | 
     """The table comes once; after it, a line per solve, so that the page's address stays in view."""
     count = 0
     while count != solves:
-        site_map, count = report.scored(json.decode(maps.get()), site.truth), count + 1
+        site_map, count = scored(json.decode(maps.get()), site.truth), count + 1
         if count == (solves or 1):
             click.echo(f"\n{positions_table(site_map)}\n")
-        click.echo(f"Solve {count}. {report.accuracy_line(site_map)}")
+        click.echo(f"Solve {count}. {accuracy_line(site_map)}")
         if not solves and count % 10 == 1:
             click.echo(f"The live map is at {service.url} until you press Ctrl-C.")
     service.stopping = True

@@ -11,7 +11,7 @@ from gateway.commands.options import config_option
 from gateway.config import Loaded
 from gateway.doctor import network, ports, sources, survey
 from gateway.doctor.finding import Finding
-from gateway.report import plain
+from gateway.output.site_map import plain
 from gateway.site import read_site
 from storage.database import in_use
 

@@ -11,7 +11,7 @@ from drivers.readings import NO_CHANNEL
 from drivers.tables import write_table
 from gateway.commands.options import config_option
 from gateway.config import Loaded
-from gateway.config_checks import Seconds
+from gateway.config.checks import Seconds
 from localization.links import Links
 from storage.archive import Archive
 

@@ -9,9 +9,10 @@ from drivers.errors import InputError
 from drivers.formats import FORMATS
 from drivers.settings import parse_options
 from drivers.tables import read_aliases, read_heights
-from gateway import locating, report
-from gateway.places import Surveyed, read_anchors, read_truth
-from gateway.printing import print_map
+from gateway import locating
+from gateway.output.site_map import NEEDS_DEGREES
+from gateway.output.text import print_map
+from gateway.site import Surveyed, read_anchors, read_truth
 from localization.links import Bounds
 from localization.methods import METHODS
 
@@ -67,13 +68,13 @@ def command(
     names = read_aliases(aliases) if aliases else {}
     surveyed = read_anchors(anchors, names) if anchors else Surveyed({})
     if output == "geojson" and not surveyed.frame:
-        raise InputError(report.NEEDS_DEGREES)
+        raise InputError(NEEDS_DEGREES)
     true = read_truth(truth, names, surveyed.frame) if truth else None
     known_heights = read_heights(heights, aliases=names) if heights else None
     links = locating.read_links(files, input_format, parse_options(options), names)
     site_map = locating.locate(links, surveyed, true, heights=known_heights, **settings)
     print_map(site_map, output)
     if plot:
-        from gateway.plot import save
+        from gateway.output.plot import save
 
         save(site_map, true, plot)

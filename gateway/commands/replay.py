@@ -11,13 +11,13 @@ from drivers.errors import InputError
 from drivers.formats import FORMATS
 from drivers.settings import parse_options
 from drivers.traces import read_trace
-from gateway import timeline
 from gateway.commands.options import config_option
 from gateway.config import Loaded
-from gateway.printing import print_map
-from gateway.progress import progress
-from gateway.recording import is_recording, read_recording
-from gateway.replay import last_only, open_pipeline, paced, published, replay
+from gateway.mapping.recording import is_recording, read_recording
+from gateway.output.progress import progress
+from gateway.output.text import print_map
+from gateway.replay import timeline
+from gateway.replay.player import last_only, open_pipeline, paced, published, replay
 from gateway.site import read_site
 
 

@@ -7,14 +7,14 @@ import click
 
 from gateway.commands.options import config_option
 from gateway.config import Loaded
-from gateway.memory import share_one_heap
+from gateway.mapping.heap import share_one_heap
 
 
 @click.command()
 @config_option
 def command(config: Loaded) -> None:
     """Run the service until SIGTERM or Ctrl-C. Edits to the anchors and to [solve] are taken up as it runs."""
-    from gateway.service import Service, WorkerDied
+    from gateway.service.main import Service, WorkerDied
 
     share_one_heap()
     logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s", force=True)

@@ -13,7 +13,7 @@ import click
 from drivers.errors import InputError
 from drivers.settings import Mqtt
 from drivers.tables import write_table
-from gateway.visitor import PATIENCE_SECONDS, broker_options, chosen_broker, visit
+from gateway.mqtt.brief_client import PATIENCE_SECONDS, broker_options, chosen_broker, visit
 from localization.layouts import LAYOUTS
 from localization.links import Anchors
 from localization.simulator import Packet, Radio, Site, simulate

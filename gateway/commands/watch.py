@@ -14,9 +14,9 @@ from rich.live import Live
 from rich.text import Text
 
 from drivers.errors import InputError
-from gateway import table
-from gateway.report import Json, plain, remarks
-from gateway.visitor import PATIENCE_SECONDS, broker_options, chosen_broker, visit
+from gateway.mqtt.brief_client import PATIENCE_SECONDS, broker_options, chosen_broker, visit
+from gateway.output.site_map import Json, plain, remarks
+from gateway.output.text import COLUMNS, cells, in_order, positions_table
 from localization.solution import Position
 
 STATES = {b"online": "The service is online.", b"offline": "The service is offline."}
@@ -75,13 +75,13 @@ def _decoded(payload: bytes, nodes: tuple[str, ...]) -> Json | str:
 
 
 def _print_lines(news: Iterator[Json | str], once: bool) -> None:
-    click.echo("\t".join(["time", *table.COLUMNS]))
+    click.echo("\t".join(["time", *COLUMNS]))
     for item in news:
         if isinstance(item, str):
             click.echo(item, err=True)
             continue
-        for position in table.in_order(item["positions"]):
-            click.echo("\t".join([item["time"], *table.cells(position, table.COLUMNS)]))
+        for position in in_order(item["positions"]):
+            click.echo("\t".join([item["time"], *cells(position, COLUMNS)]))
         if once:
             return
 
@@ -98,8 +98,8 @@ def _screen(state: str, site_map: Json | None, height: int) -> Text:
     """Built from `Text`, which rich never reads as markup."""
     if site_map is None:
         return Text(f"{state} No map yet.")
-    heading, *rows = table.positions_table(site_map).split("\n")
-    statuses = [position["status"] for position in table.in_order(site_map["positions"])]
+    heading, *rows = positions_table(site_map).split("\n")
+    statuses = [position["status"] for position in in_order(site_map["positions"])]
     advice = remarks(site_map)
     room = max(height - len(advice) - 5, 1)
     lines = [Text(plain(f"{state} Solved at {site_map['time']} by {site_map['method']}.")), Text(heading, "bold")]

@@ -11,7 +11,7 @@ from drivers.errors import InputError
 from gateway.addresses import split_address
 from gateway.config import Config
 from gateway.doctor.finding import Finding
-from gateway.visitor import visit
+from gateway.mqtt.brief_client import visit
 
 OWN_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 

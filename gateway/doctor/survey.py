@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from drivers.errors import InputError
-from gateway.config import SQLITE, Config
+from gateway.config import Config
+from gateway.config.tables import SQLITE
 from gateway.doctor.finding import Finding, some
-from gateway.report import advice
+from gateway.mapping.tracker import Task
+from gateway.output.site_map import advice
 from gateway.site import Site
-from gateway.tracker import Task
 from localization.links import Links
 from localization.solution import SolveError
 from localization.solve import solve

@@ -10,9 +10,9 @@ import msgspec
 from bottle import Bottle, HTTPError, HTTPResponse, abort, request, response, static_file
 
 from drivers.readings import InputError
-from gateway.report import Json, describe, geojson
+from gateway.config.tables import WebSettings
+from gateway.output.site_map import Json, describe, geojson
 from gateway.web import links, metrics
-from gateway.web.settings import WebSettings
 from gateway.web.view import View
 from localization.solution import Solution
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gateway.report import Json
+from gateway.output.site_map import Json
 from localization.links import Floats, Indices, Links, Mask
 
 

@@ -12,8 +12,8 @@ from waitress import wasyncore
 from waitress.server import create_server
 
 from drivers.readings import InputError
+from gateway.config.tables import WebSettings
 from gateway.web.app import application
-from gateway.web.settings import WebSettings
 from gateway.web.view import View
 
 

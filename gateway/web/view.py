@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
-from gateway.report import Json
+from gateway.output.site_map import Json
 from localization.links import Links
 
 

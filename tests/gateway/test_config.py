@@ -5,7 +5,7 @@ import pytest
 
 from drivers.errors import InputError
 from gateway.config import load
-from gateway.config_checks import Seconds
+from gateway.config.checks import Seconds
 from tests.support.service import motemap
 
 DOCS = Path(__file__).parents[2] / "docs"

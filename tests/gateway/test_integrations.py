@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from gateway.places import read_anchors
+from gateway.site import read_anchors
 from tests.support.running import running
 from tests.support.service import motemap
 

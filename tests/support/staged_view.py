@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from gateway.report import describe
+from gateway.output.site_map import describe
 from localization.solution import Channel, Position, Solution
 
 

@@ -1,6 +1,6 @@
 from datetime import datetime
 
-from gateway.report import describe
+from gateway.output.site_map import describe
 from localization.solution import Position, Solution
 from tests.support.running import running
 from tests.support.service import MOTEMAP, motemap

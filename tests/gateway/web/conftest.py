@@ -1,7 +1,7 @@
 import pytest
 
+from gateway.config.tables import WebSettings
 from gateway.web.server import serve
-from gateway.web.settings import WebSettings
 from localization.simulator import Radio, simulate
 from tests.support import browser as browsers
 from tests.support.staged_view import StagedView

@@ -8,9 +8,9 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from drivers.readings import InputError
+from gateway.config.tables import WebSettings
 from gateway.geo import Frame
 from gateway.web.server import serve
-from gateway.web.settings import WebSettings
 from localization.links import Links
 from tests.support.staged_view import made_up_solution
 

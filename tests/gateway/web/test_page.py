@@ -9,8 +9,8 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from selenium.webdriver.support.wait import WebDriverWait
 
+from gateway.config.tables import WebSettings
 from gateway.web.server import serve
-from gateway.web.settings import WebSettings
 from localization.simulator import simulate
 from localization.solution import Position, Solution, Survey, Suspect
 from tests.support.browser import set_screen, with_map

@@ -1,0 +1,81 @@
+"""The configuration file, as frozen structures."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta, field
+
+from drivers import settings
+from drivers.errors import InputError
+from gateway.config.checks import convert
+from gateway.config.tables import HomeAssistantSettings, Mqtt, Solve, Store, Table, WebSettings
+
+EdgeName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.-]{1,64}$")]
+
+
+class Config(Table, frozen=True):
+    anchors: str | None = None
+    heights: str | None = None
+    aliases: str | None = None
+    record: str | None = None
+    edge: EdgeName | None = None  # this gateway's name, if it forwards its readings and solves nothing
+    edges: tuple[EdgeName, ...] = ()  # the gateways that forward to this one
+    mqtt: Mqtt = field(default_factory=Mqtt)
+    store: Store = field(default_factory=Store)
+    solve: Solve = field(default_factory=Solve)
+    web: WebSettings = field(default_factory=WebSettings)
+    home_assistant: HomeAssistantSettings | None = None
+    source: tuple[settings.Source, ...] = ()
+
+    def __post_init__(self) -> None:
+        labels = [source.label for source in self.source] + list(self.edges)
+        if twice := next((label for label in labels if labels.count(label) > 1), None):
+            raise ValueError(f"two sources are both {twice}; remove one, or give each its own name")
+        if self.edge and not (self.mqtt.url and self.source):
+            raise ValueError("edge: an edge needs a [[source]], and [mqtt] url naming the broker that the centre uses")
+        if self.edge and self.edges:
+            raise ValueError("edge and edges: a gateway is an edge or a centre, so remove one of them")
+        for source in self.source:
+            _refuse_own_topics(source.topic, self.mqtt.prefix)
+
+
+class Loaded(Config, frozen=True, kw_only=True):
+    """A configuration that knows its file."""
+
+    path: str
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.path).parent
+
+
+def load(path: str | Path) -> Loaded:
+    """Paths in the result are absolute. With nothing to read from, the gateway takes JSON on `<prefix>/rssi/#`."""
+    try:
+        config = convert(tomllib.loads(Path(path).read_text("utf-8-sig")), Config)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; `motemap init` writes a configuration") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: this is not UTF-8 text; save it as UTF-8") from error
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f'{path}: {error}; each line is `key = "text"`, `key = 12`, or a [table]') from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    folder = Path(path).absolute().parent
+    values = {name: getattr(config, name) for name in config.__struct_fields__}
+    for name in "anchors", "heights", "aliases", "record":
+        values[name] = values[name] and str(folder / Path(values[name]).expanduser())
+    default = () if config.edges else (settings.Source(topic=f"{config.mqtt.prefix}/rssi/#"),)
+    values["source"] = tuple(source.relative_to(folder) for source in config.source or default)
+    values |= {"mqtt": config.mqtt.relative_to(folder), "store": config.store.relative_to(folder)}
+    return Loaded(path=str(folder / Path(path).name), **values)
+
+
+def _refuse_own_topics(topic: str | None, prefix: str) -> None:
+    from paho.mqtt.client import topic_matches_sub
+
+    if topic and any(topic_matches_sub(topic, f"{prefix}/{own}") for own in ("map", "position/1", "event")):
+        raise ValueError(
+            f'[[source]] topic "{topic}" covers what motemap publishes; narrow it, as in "{prefix}/rssi/#"'
+        )

@@ -1,0 +1,98 @@
+"""The tables of the configuration, with their defaults and checks. `[[source]]` is in `drivers.settings`."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from drivers import settings
+from gateway.addresses import is_loopback, split_address
+from gateway.config.checks import Seconds, unknown
+
+SQLITE = "sqlite:///"
+
+
+class Table(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class Mqtt(settings.Mqtt, frozen=True, kw_only=True):
+    listen: str = "127.0.0.1:1883"  # where the embedded broker does
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        host, port = split_address(self.listen)
+        if not host or port is None:
+            raise ValueError('listen must be a host and a port, such as "127.0.0.1:1883"')
+        if not self.url and not is_loopback(host) and not (self.username and (self.password_file or self.password_env)):
+            raise ValueError("to listen beyond loopback, set username, and password_file or password_env")
+
+
+class Store(Table, frozen=True):
+    url: str = f"{SQLITE}motemap.db"
+    keep: Seconds | None = None
+
+    def relative_to(self, folder: Path) -> "Store":
+        name = self.url.removeprefix(SQLITE)
+        return (
+            self
+            if name in (self.url, "", ":memory:")
+            else replace(self, url=sqlite_url(folder / Path(name).expanduser()))
+        )
+
+
+class Solve(Table, frozen=True):
+    every: Seconds = Seconds(30)
+    window: Seconds = Seconds(600)
+    method: str = "auto"
+    refine: bool = True
+    bounds: tuple[float, float, float, float] | None = None
+    dimensions: Literal[2, 3] | None = None
+    timeout: Seconds = Seconds(300)
+    forget: Seconds = Seconds(7 * 86400)
+
+    def __post_init__(self) -> None:
+        from localization.methods import METHODS
+
+        if self.method not in (methods := ["auto", *METHODS]):
+            raise ValueError(f"method: {unknown(self.method, methods)}")
+        if self.bounds and not all(0 < self.bounds[axis + 2] - self.bounds[axis] < math.inf for axis in (0, 1)):
+            raise ValueError("bounds must be [x0, y0, x1, y1] in metres, with x0 < x1 and y0 < y1")
+
+
+class WebSettings(Table, frozen=True):
+    listen: str = "127.0.0.1:8080"
+    hosts: tuple[str, ...] = ()  # names under which a proxy passes on requests to a loopback address
+    floor_plan: str | None = None
+    floor_plan_bounds: tuple[float, float, float, float] | None = None  # the image's left, bottom, right and top
+
+    def __post_init__(self) -> None:
+        self.address()
+        if (self.floor_plan is None) != (self.floor_plan_bounds is None):
+            raise ValueError("floor_plan and floor_plan_bounds = [left, bottom, right, top], in metres, go together")
+        if self.floor_plan_bounds:
+            left, bottom, right, top = self.floor_plan_bounds
+            if not 0 < abs((right - left) * (top - bottom)) < math.inf:
+                raise ValueError("floor_plan_bounds must be [left, bottom, right, top] and enclose an area")
+
+    def address(self) -> tuple[str, int]:
+        host, port = split_address(self.listen)
+        if not host or port is None:
+            raise ValueError(f'listen must be a host and a port, such as "127.0.0.1:8080", not "{self.listen}"')
+        return host, port
+
+    def answers_to(self, host_header: str) -> bool:
+        """On loopback, a strange name means a web site that points its own name here to read the map."""
+        host = split_address(host_header)[0]
+        return not is_loopback(self.address()[0]) or is_loopback(host) or host in map(str.lower, self.hosts)
+
+
+class HomeAssistantSettings(Table, frozen=True):
+    prefix: Annotated[str, Meta(pattern=r"^[^+#\x00]+$")] = "homeassistant"
+    dead_band: Annotated[float, Meta(ge=0)] = 0.5  # metres
+
+
+def sqlite_url(path: Path) -> str:
+    return f"{SQLITE}{path}"

@@ -1,0 +1,120 @@
+"""From one window to the next map: each solve starts from the last, and nodes that fell silent are remembered."""
+
+import hashlib
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from gateway.config.tables import Solve
+from gateway.mapping.solver_process import Solver
+from gateway.output.site_map import describe
+from gateway.site import Site
+from localization.links import Anchors, Links
+from localization.solution import Position, Solution
+from storage.history import Latest
+from storage.roster import MOST_STRANGERS
+
+MOST_LOOSE_ENDS = 200
+
+
+@dataclass(frozen=True)
+class Task:
+    """What the user wants solved, which can be changed while the service runs."""
+
+    solve: Solve
+    site: Site
+
+    def arguments(self) -> dict[str, Any]:
+        options = {name: getattr(self.solve, name) for name in ("method", "refine", "bounds", "dimensions")}
+        return options | {"anchors": dict(self.site.anchors), "heights": dict(self.site.heights) or None}
+
+    def digest(self) -> str:
+        return hashlib.sha256(msgspec.json.encode(self.arguments(), order="sorted")).hexdigest()[:16]
+
+
+class Tracker:
+    def __init__(self, solver: Solver, latest: Latest | None) -> None:
+        self.latest = latest
+        self.links: Links | None = None
+        self.solve_seconds: float | None = None
+        self._solver = solver
+
+    def update(self, task: Task, links: Links, heard: Mapping[str, float], clock: float, stamp: float | None) -> bool:
+        """Says whether `latest` now differs in more than its time. If the solve fails, nothing changes."""
+        before, settings = self.latest, task.digest()
+        if before is None and not links.nodes:
+            return False
+        # A solution made for other anchors would make every node seem to have moved.
+        previous = before.solution if before and before.settings == settings else None
+        unchanged = previous and self.links and _same(links, self.links)
+        solution = replace(previous, moved=()) if previous and unchanged else self._solve(task, links, previous)
+        last_heard = {**dict.fromkeys(links.nodes, clock), **(before.last_heard if before else {}), **heard}
+        # Counted from the newest reading, so that an outage or a clock jump forgets nobody.
+        gone = _gone(before, solution, last_heard, max(last_heard.values(), default=0) - task.solve.forget)
+        shown = sorted({position.node: position for position in (*solution.positions, *gone)}.items())
+        site_map = describe(
+            replace(solution, positions=tuple(position for _, position in shown)), stamp, task.site.frame
+        )
+        last_heard = {node: last_heard[node] for node, _ in shown if node in last_heard}
+        self.latest, self.links = Latest(solution, gone, last_heard, settings, site_map), links
+        return not (unchanged and before and before.gone == gone)
+
+    def remember(self, heard: dict[str, float]) -> None:
+        """Takes note of nodes that were heard before the first solve."""
+        if heard:
+            gone = tuple(Position(node, status="silent") for node in heard)
+            self.latest = Latest(Solution((), ""), gone, heard, "", {})
+
+    def _solve(self, task: Task, links: Links, previous: Solution | None) -> Solution:
+        began = time.monotonic()
+        links, strays = _without_strays(links, task.site.anchors)
+        solution = self._solver.solve(task.solve.timeout, links=links, previous=previous, **task.arguments())
+        self.solve_seconds = time.monotonic() - began
+        unconfirmed = [Position(node, status="unconfirmed") for node in strays]
+        return replace(solution, positions=tuple(sorted([*solution.positions, *unconfirmed], key=lambda p: p.node)))
+
+
+def _same(one: Links, other: Links) -> bool:
+    columns = ("tx", "rx", "channel", "mean", "count")
+    return one.nodes == other.nodes and all(
+        np.array_equal(getattr(one, name), getattr(other, name)) for name in columns
+    )
+
+
+def _gone(before: Latest | None, now: Solution, heard: Mapping[str, float], since: float) -> tuple[Position, ...]:
+    """Nodes that have left the window, where they last were. If there are too many, those never placed go first."""
+    earlier = (*before.solution.positions, *before.gone) if before else ()
+    present = {position.node for position in now.positions}
+    gone = [
+        replace(position, status="silent")
+        if position.status != "relative"
+        else Position(position.node, status="silent")
+        for position in earlier
+        if position.node not in present
+        and position.status != "unconfirmed"
+        and heard.get(position.node, -np.inf) > since
+    ]
+    gone.sort(key=lambda position: (position.x is None, -heard[position.node]))
+    return tuple(gone[:MOST_STRANGERS])
+
+
+def _without_strays(links: Links, anchors: Anchors) -> tuple[Links, list[str]]:
+    """Hundreds of ids with one neighbour each are noise or passers-by, and would only slow the solve and bend it."""
+    count = len(links.nodes)
+    if count <= MOST_LOOSE_ENDS:
+        return links, []
+    pairs = np.unique(np.minimum(links.tx, links.rx) * count + np.maximum(links.tx, links.rx))
+    loose = np.bincount(np.concatenate(np.divmod(pairs, count)), minlength=count) == 1
+    loose &= np.array([node not in anchors for node in links.nodes])
+    if loose.sum() <= MOST_LOOSE_ENDS:
+        return links, []
+    rows = ~(loose[links.tx] | loose[links.rx])
+    kept, (tx, rx) = np.unique(np.stack([links.tx[rows], links.rx[rows]]), return_inverse=True)
+    nodes = [links.nodes[number] for number in kept]
+    rest = {name: getattr(links, name)[rows] for name in ("channel", "mean", "count", "spread")}
+    strays = sorted(set(links.nodes) - set(nodes) - set(anchors))
+    return replace(links, nodes=nodes, tx=tx, rx=rx, **rest), strays

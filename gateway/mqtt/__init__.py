@@ -1,0 +1,1 @@
+"""What the gateway says over MQTT. Readings come in through `drivers`."""

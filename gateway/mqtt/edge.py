@@ -1,0 +1,169 @@
+"""Edge gateways forward their journals to a centre.
+
+An edge sends one parcel of journal rows and waits for the centre's receipt, which follows the centre's commit; without
+one it sends the parcel again. The centre commits the last row's id with the readings, and skips rows up to that id. So
+nothing is lost or doubled, whatever the broker drops, repeats or forgets. Times travel as ages: no clocks need agree.
+"""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from drivers.errors import InputError
+from drivers.feed import SourceHealth
+from drivers.readings import NO_CHANNEL, Batch
+from drivers.screening import Options, screen
+from drivers.transports.base import State
+from gateway.mqtt.connection import Connection
+from gateway.mqtt.publisher import home_topic
+from storage import journal
+from storage.database import get_state
+from storage.store import Store
+from storage.sums import CHANNEL_BITS
+
+RESEND_SECONDS = 4
+PARCEL_BYTES = 1 << 17
+PARCEL_ROWS = 500
+PARCEL_READINGS = 200_000
+ROW_BYTES = 32 << 20  # unpacked
+
+
+class Parcel(msgspec.Struct):
+    store: str
+    now: float  # on the edge's clock, like the rows' times
+    rows: list[journal.Packed]
+
+
+class Receipt(msgspec.Struct):
+    store: str
+    through: int
+
+
+class Forwarder:
+    """An edge's end."""
+
+    def __init__(self, name: str, prefix: str, connection: Connection, store: Store) -> None:
+        self._topic = home_topic(prefix, name)
+        self._connection, self._store = connection, store
+        self._sent, self._sent_at = 0, 0.0
+        self._answered_at = time.monotonic()
+        with store.database.reading() as reading:
+            store.forwarded = get_state(reading, "forwarded", 0)
+        connection.listen(f"{self._topic}/receipt", self._on_receipt)
+
+    def forward(self, now: float) -> None:
+        store = self._store
+        if store.forwarded >= store.last_id:
+            self._answered_at = time.monotonic()
+            return
+        awaited = store.forwarded < self._sent and time.monotonic() < self._sent_at + RESEND_SECONDS
+        if not awaited and self._connection.connected.is_set() and (rows := list(self._next_rows())):
+            self._sent, self._sent_at = rows[-1].id, time.monotonic()
+            parcel = msgspec.msgpack.encode(Parcel(store.identity, now, rows))
+            self._connection.publish(f"{self._topic}/readings", parcel, retain=False, qos=0)
+
+    def unanswered_seconds(self) -> float:
+        return time.monotonic() - self._answered_at
+
+    def _next_rows(self) -> Iterator[journal.Packed]:
+        size = 0
+        with self._store.database.reading() as reading:
+            for count, row in enumerate(journal.after(reading, int(self._store.forwarded)), 1):
+                yield row
+                if (size := size + len(row.data)) >= PARCEL_BYTES or count == PARCEL_ROWS:
+                    return
+
+    def _on_receipt(self, payload: bytes) -> None:
+        try:
+            receipt = msgspec.json.decode(payload, type=Receipt)
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            return
+        if receipt.store == self._store.identity and self._store.forwarded < receipt.through <= self._sent:
+            self._store.forwarded, self._answered_at = receipt.through, time.monotonic()
+
+
+class Consignment(NamedTuple):
+    """What is new in a parcel. Commit `notes` with the readings, and then call `ack`."""
+
+    arrivals: list[tuple[str, float, Batch]]  # source, age in seconds, readings
+    notes: dict[str, object]
+    ack: Callable[[], None]
+
+
+class Receiver:
+    """The centre's end, for one edge."""
+
+    def __init__(
+        self, name: str, prefix: str, connection: Connection, store: Store, aliases: Mapping[str, str]
+    ) -> None:
+        self.name = name  # its sources are called by this name, a tab, and their own
+        self._topic = home_topic(prefix, name)
+        self._connection, self._store, self._aliases = connection, store, aliases
+        self._waiting: list[bytes] = []
+        self._state: State = "connecting"
+        self._readings = self._rejected = 0
+        self._last_rejection: str | None = None
+        self._heard_at = time.monotonic()
+        connection.listen(f"{self._topic}/readings", self._on_parcel)
+        connection.listen(f"{self._topic}/status", self._on_status)
+
+    def take(self) -> Consignment | None:
+        if not self._waiting:
+            return None
+        try:
+            parcel = msgspec.msgpack.decode(self._waiting.pop(), type=Parcel)
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            self._reject("a message that is not a parcel of readings")
+            return None
+        key = f"edge {self.name} {parcel.store[:16]!r}"
+        with self._store.database.reading() as reading:
+            done = get_state(reading, key, 0)
+        arrivals, through, readings = [], 0, 0
+        for row in parcel.rows[:PARCEL_ROWS]:
+            through = max(through, row.id)
+            if row.id > done and len(batch := self._unpacked(row, parcel.now - row.time)):
+                arrivals.append((f"{self.name}\t{row.source[:200]!r}", max(parcel.now - row.time, 0), batch))
+                if (readings := readings + len(batch)) >= PARCEL_READINGS:
+                    break
+        if readings:
+            self._readings, self._heard_at = self._readings + readings, time.monotonic()
+        receipt = msgspec.json.encode(Receipt(parcel.store, through))
+        ack = partial(self._connection.publish, f"{self._topic}/receipt", receipt, retain=False, qos=0)
+        return Consignment(arrivals, {key: through} if through > done else {}, ack)
+
+    def health(self) -> SourceHealth:
+        error = "the edge is offline" if self._state == "down" else None
+        quiet = round(time.monotonic() - self._heard_at, 1)
+        return SourceHealth(self._state, error, self._readings, self._rejected, self._last_rejection, quiet)
+
+    def _unpacked(self, row: journal.Packed, age: float) -> Batch:
+        """It came over the network, so it is checked like any other input."""
+        try:
+            batch = row.entry(ROW_BYTES).batch
+            numbers = np.concatenate([batch.tx, batch.rx, batch.channel - NO_CHANNEL, batch.readings, batch.spread])
+            if not (
+                abs(age) < 1e11
+                and ((numbers >= 0) & (numbers < 1e15)).all()
+                and batch.channel.max() < 1 << (CHANNEL_BITS - 1)
+            ):
+                raise InputError("a number is out of range")
+            batch = screen(batch, Options(), self._aliases)
+        except (ValueError, LookupError, TypeError) as error:
+            self._reject(f"a damaged row ({type(error).__name__})")
+            return Batch.of()
+        for cause in batch.rejected:
+            self._reject(cause)
+        return batch
+
+    def _reject(self, cause: str) -> None:
+        self._rejected, self._last_rejection = self._rejected + 1, cause
+
+    def _on_parcel(self, payload: bytes) -> None:
+        self._waiting = [payload]  # an earlier one that still waits is being sent again
+
+    def _on_status(self, payload: bytes) -> None:
+        self._state = "connected" if payload == b"online" else "down"

@@ -1,0 +1,94 @@
+"""Home Assistant's MQTT discovery: a device per node, whose state changes only when the node has moved."""
+
+import json
+import math
+import re
+
+from gateway.config.tables import HomeAssistantSettings
+from gateway.output.site_map import Json, in_frame
+
+SENSORS = {"x": "X", "y": "Y", "z": "Z", "radius95": "Error radius", "status": "Status"}
+
+
+class HomeAssistant:
+    """Remembers what Home Assistant has been told, so as to tell it only what is new."""
+
+    def __init__(self, settings: HomeAssistantSettings, mqtt_prefix: str) -> None:
+        self._settings = settings
+        self._prefix = mqtt_prefix
+        self._states: dict[str, Json] = {}
+        self._published: dict[str, bytes] = {}
+        self._resend = False
+
+    def reset(self) -> None:
+        """Make the next `messages` complete, for a broker that may have lost what it retained."""
+        self._resend = True
+
+    def messages(self, site_map: Json) -> list[tuple[str, bytes]]:
+        """Topics and payloads to publish retained. An empty payload removes what belonged to a node that is gone."""
+        real = [position for position in site_map["positions"] if position["status"] != "unconfirmed"]
+        self._states = {position["node"]: self._steady(position) for position in real}
+        wanted = {
+            topic: json.dumps(payload).encode()
+            for state in self._states.values()
+            for topic, payload in self._device(state).items()
+        }
+        resend, self._resend = self._resend, False
+        news = [
+            (topic, payload) for topic, payload in wanted.items() if resend or self._published.get(topic) != payload
+        ]
+        news += [(topic, b"") for topic in self._published if topic not in wanted]
+        self._published = wanted
+        return news
+
+    def _steady(self, position: Json) -> Json:
+        """The state last sent, unless the position or its radius has left the dead band or its status has changed."""
+        state = dict(position)
+        if not in_frame(state):
+            state |= dict.fromkeys(("x", "y", "z", "radius95"))
+        if state.get("latitude") is not None and state["radius95"] is not None:
+            state["gps_accuracy"] = state["radius95"]
+        last = self._states.get(state["node"])
+        if last is None or last["status"] != state["status"] or _known(last) != _known(state):
+            return state
+        shift = [(state[key] or 0) - (last[key] or 0) for key in ("x", "y", "z", "radius95")]
+        return state if max(math.hypot(*shift[:3]), abs(shift[3])) > self._settings.dead_band else last
+
+    def _device(self, state: Json) -> dict[str, Json]:
+        """The configuration of each of a node's entities, then its state, by topic."""
+        gateway, node = _slug(self._prefix), _slug(state["node"])
+        state_topic = f"{self._prefix}/home-assistant/{node}"
+        entities = {
+            ("sensor", key): _sensor(key, state_topic) for key in SENSORS if key != "z" or state[key] is not None
+        }
+        if "latitude" in state:
+            entities["device_tracker", "tracker"] = {"name": None, "json_attributes_topic": state_topic}
+        shared = {
+            "availability_topic": f"{self._prefix}/status",
+            "device": {"identifiers": [f"{gateway}-{node}"], "name": f"Node {state['node']}"},
+            "origin": {"name": "motemap"},
+        }
+        configurations = {
+            f"{self._settings.prefix}/{component}/{gateway}/{node}-{key}/config": {
+                **entity,
+                **shared,
+                "unique_id": f"{gateway}-{node}-{key}",
+            }
+            for (component, key), entity in entities.items()
+        }
+        # A tracker complains of a latitude that is not a number, so what is unknown is left out.
+        return configurations | {state_topic: {key: state[key] for key in _known(state)}}
+
+
+def _sensor(key: str, state_topic: str) -> Json:
+    sensor = {"name": SENSORS[key], "state_topic": state_topic, "value_template": f"{{{{ value_json.get('{key}') }}}}"}
+    return sensor if key == "status" else sensor | {"unit_of_measurement": "m", "state_class": "measurement"}
+
+
+def _known(state: Json) -> list[str]:
+    return [key for key, value in state.items() if value is not None]
+
+
+def _slug(text: str) -> str:
+    """Letters, digits and underscores only, and never the same for two texts."""
+    return re.sub(r"[^A-Za-z0-9]", lambda match: f"_{ord(match[0]):x}_", text)

@@ -1,0 +1,1 @@
+"""A solution as JSON, text and plots."""

@@ -1,0 +1,40 @@
+"""A progress bar on standard error, for long reads on a terminal."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from gateway.output.site_map import plain
+
+PATIENCE_SECONDS = 0.5  # a shorter job shows nothing, and does not pay for importing rich
+
+
+@contextmanager
+def progress(description: str, total_bytes: int | None) -> Iterator[Callable[[int], None]]:
+    """Gives a function to call with each number of bytes read. The bar is wiped when the work ends."""
+    due = time.monotonic() + PATIENCE_SECONDS
+    done = 0
+    show: Callable[[int], None] | None = None
+
+    def advance(size: int) -> None:
+        nonlocal done, show
+        done += size
+        if show is None and time.monotonic() >= due and sys.stderr.isatty():
+            show = stack.enter_context(_bar(description, total_bytes))
+        if show:
+            show(done)
+
+    with ExitStack() as stack:
+        yield advance
+
+
+@contextmanager
+def _bar(description: str, total_bytes: int | None) -> Iterator[Callable[[int], None]]:
+    from rich.console import Console
+    from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TimeRemainingColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), DownloadColumn(), TimeRemainingColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(plain(description), total=total_bytes)
+        yield lambda done: bar.update(task, completed=done)

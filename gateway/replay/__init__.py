@@ -1,0 +1,1 @@
+"""Recorded traces through the same pipeline as live readings, on the traces' own clock."""

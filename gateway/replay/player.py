@@ -1,0 +1,105 @@
+"""Drives the service's pipeline from traces, on their clock."""
+
+import math
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec.structs import replace
+
+from drivers.errors import InputError
+from gateway.config import Config
+from gateway.config.tables import sqlite_url
+from gateway.mapping.pipeline import Pipeline
+from gateway.mapping.recording import Solved
+from gateway.mapping.solver_process import Solver
+from gateway.mapping.tracker import Task
+from gateway.mqtt.connection import Connection
+from gateway.mqtt.publisher import Publisher
+from gateway.output.site_map import Json
+from gateway.problems import Problems
+from gateway.replay.timeline import Step
+from gateway.site import Site
+from storage.database import Database
+from storage.journal import Entry
+from storage.store import Store
+
+CONNECT_SECONDS = 10
+
+
+@contextmanager
+def open_pipeline(config: Config, site: Site, *, live_store: bool) -> Iterator[Pipeline]:
+    """On a store of its own, which is thrown away, unless the live one is asked for."""
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="motemap-")), "replay.db")
+        url = config.store.url if live_store else sqlite_url(scratch)
+        store = Store(stack.enter_context(Database(url, write=True, durable=live_store)), config.solve.window)
+        solver = stack.enter_context(closing(Solver()))
+        solver.start()
+        pipeline = Pipeline(store, Task(config.solve, site), solver, store.last_time)
+        pipeline.tracker.latest = None  # a live map is no start for a solve of other times
+        yield pipeline
+
+
+def replay(pipeline: Pipeline, steps: Iterable[Step], *, must_end_solved: bool) -> Iterator[Json]:
+    """The map of each solve. A last one is added if there was none, or on request if readings came after it."""
+    now, unsolved = -math.inf, False
+    for step in steps:
+        if isinstance(step, Entry):
+            now, unsolved = max(now, step.time), True
+            pipeline.commit(pipeline.screen(*step), now)
+        elif isinstance(step, Solved):
+            unsolved = False
+            yield from _solve(pipeline, step.time)
+        else:
+            pipeline.tracker.links = None  # a restarted service solves even if nothing has changed
+    if unsolved and (must_end_solved or not pipeline.tracker.latest):
+        yield from _solve(pipeline, now)
+
+
+def last_only(pipeline: Pipeline, steps: Iterable[Step]) -> Iterator[Step]:
+    """Leaves out the solves, but lets the last one know of the nodes that fell silent before it."""
+    heard: dict[str, float] = {}
+    for step in steps:
+        if isinstance(step, Solved):
+            heard |= pipeline.last_heard()
+            pipeline.forget(step.time)
+        else:
+            yield step
+    pipeline.tracker.remember(heard)
+
+
+def _solve(pipeline: Pipeline, now: float) -> Iterator[Json]:
+    pipeline.solve(now, round(now, 3))
+    for _ in pipeline.tidy(now, keep=None):
+        pass
+    if pipeline.tracker.latest:
+        yield pipeline.tracker.latest.site_map
+
+
+def paced(steps: Iterable[Step], speed: float) -> Iterator[Step]:
+    """Each step at its time, on a clock that runs so many times faster than life."""
+    origin = None
+    for step in steps:
+        if isinstance(step, Entry | Solved):
+            origin = time.monotonic() - step.time / speed if origin is None else origin
+            time.sleep(max(0, origin + step.time / speed - time.monotonic()))
+        yield step
+
+
+def published(maps: Iterable[Json], config: Config) -> Iterator[Json]:
+    """It takes neither the status topic nor the client id of a service that may be running."""
+    problems = Problems()
+    with Connection(
+        replace(config.mqtt, client_id=None, url=config.mqtt.url or f"mqtt://{config.mqtt.listen}"), problems, None
+    ) as connection:
+        if not connection.connected.wait(CONNECT_SECONDS):
+            raise InputError(problems.current().get("broker", "the broker does not answer"))
+        publisher = Publisher(connection, replace(config, edge=None))
+        for site_map in maps:
+            publisher.map(site_map)
+            if not connection.flush():
+                raise InputError("the broker stopped taking the positions")
+            yield site_map

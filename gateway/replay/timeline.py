@@ -1,0 +1,84 @@
+"""Puts traces on a clock: their readings, and the solves between them, in the order in which to replay them."""
+
+import heapq
+import math
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from drivers.readings import Batch, Floats
+from gateway.config.tables import Solve
+from gateway.mapping.recording import Restarted, Solved
+from storage.journal import Entry
+from storage.store import bucket_seconds
+
+Step = Entry | Solved | Restarted
+
+CLOCK_JUMP = 30 * 86400  # a step in a trace's times that is longer than this is no time passing
+SLICE_ROWS = 5000  # traces take turns at least this often, so that copies of a packet meet
+
+
+def recorded(events: Iterable[Batch | Solved | Restarted]) -> Iterator[Step]:
+    """A recording's own steps."""
+    for event in events:
+        if not isinstance(event, Batch):
+            yield event
+        elif len(batch := event.select(~np.isnan(event.time))):
+            for rows in _runs(batch.time):
+                yield Entry("recording", float(batch.time[rows.start]), batch.select(rows).renamed(batch.nodes))
+
+
+def scheduled(traces: Iterable[Iterable[Batch]], solve: Solve, untimed: float) -> Iterator[Step]:
+    """Traces merged by time, with a solve at each multiple of `every`. Those without times come last."""
+    entries = (_timed(trace, f"trace {number}", solve) for number, trace in enumerate(traces, 1))
+    now, tick = None, math.inf
+    for entry in heapq.merge(*entries, key=lambda entry: entry.time):
+        time = entry.time if entry.time < math.inf else untimed if now is None else now
+        # In a long gap, there is nothing to solve once the window has emptied.
+        while now is not None and tick * solve.every <= min(time, now + 1.1 * solve.window + solve.every):
+            yield Solved(tick * solve.every)
+            tick += 1
+        now, tick = time, math.floor(time / solve.every) + 1
+        yield entry._replace(time=time)
+
+
+def _timed(trace: Iterable[Batch], source: str, solve: Solve) -> Iterator[Entry]:
+    clock = _TraceClock()
+    for batch in trace:
+        times = clock.advance(batch.time)
+        ticks, buckets = np.floor(times / solve.every), np.floor(times / bucket_seconds(solve.window))
+        for rows in _runs(ticks, buckets, np.arange(len(batch), dtype=float) // SLICE_ROWS):
+            yield Entry(source, float(times[rows.stop - 1]), batch.select(rows).renamed(batch.nodes))
+
+
+def _runs(*columns: Floats) -> Iterator[slice]:
+    """The stretches of rows over which no column changes."""
+    changes = np.flatnonzero(np.any([column[1:] != column[:-1] for column in columns], axis=0)) + 1
+    return (slice(*ends) for ends in pairwise([0, *changes.tolist(), len(columns[0])]))
+
+
+class _TraceClock:
+    """Follows a trace's times, but stands still where they are missing, go backwards or jump by months."""
+
+    def __init__(self) -> None:
+        self._written: float | None = None
+        self._offset = 0.0
+        self._now = -math.inf
+
+    def advance(self, written: Floats) -> Floats:
+        """The clock at each row. It is infinite until the trace has given a time."""
+        given = ~np.isnan(written)
+        times = np.full(len(written), -np.inf)
+        if len(stamps := written[given]):
+            if self._written is None:
+                self._written = self._now = stamps[0]
+            steps = np.diff(stamps, prepend=self._written)
+            offsets = self._offset - np.cumsum(np.where(np.abs(steps) > CLOCK_JUMP, steps, 0))
+            times[given] = stamps + offsets
+            self._written, self._offset = stamps[-1], offsets[-1]
+        if self._written is None:
+            return -times
+        times = np.maximum.accumulate(np.maximum(times, self._now))
+        self._now = times[-1]
+        return times

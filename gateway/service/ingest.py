@@ -1,0 +1,87 @@
+"""Takes what the sources have, commits it, and only then acknowledges it."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from drivers.intake import Intake
+from gateway.mapping.pipeline import Pipeline
+from gateway.mqtt.edge import Receiver
+from gateway.problems import Problems
+from gateway.service.clock import Clock
+from storage.database import StoreError, StoreLost
+from storage.journal import Entry
+
+GATHER_SECONDS = 0.75  # leaves time to commit within the second that a crash may cost
+BURST_SECONDS = 0.05  # while input piles up this fast, its last few messages are not kept waiting either
+DRAIN_ATTEMPTS = 4
+
+
+@dataclass
+class Commit:
+    now: float
+    entries: list[Entry] = field(default_factory=list)
+    notes: dict[str, object] = field(default_factory=dict)
+    acks: list[Callable[[], None]] = field(default_factory=list)
+
+
+class Ingest:
+    """While a commit keeps failing nothing more is taken: memory stays bounded, and the sources hold the rest."""
+
+    def __init__(
+        self, intake: Intake, edges: Sequence[Receiver], pipeline: Pipeline, clock: Clock, problems: Problems
+    ) -> None:
+        self.intake, self.edges = intake, edges
+        self._pipeline, self._clock, self._problems = pipeline, clock, problems
+        self._held: Commit | None = None
+        self._edges_open = True
+        self._in_burst = False
+
+    def step(self) -> None:
+        if self._held:
+            time.sleep(GATHER_SECONDS)
+        self._commit(self._held or self._gather(BURST_SECONDS if self._in_burst else GATHER_SECONDS))
+
+    def drain(self) -> None:
+        """Stops the sources and stores all that they have. Raises StoreError if that cannot be done."""
+        self.intake.stop()
+        self._edges_open = False  # they keep what has no receipt
+        failures = 0
+        while (commit := self._held or self._gather(0)).acks:
+            if error := self._commit(commit):
+                if (failures := failures + 1) == DRAIN_ATTEMPTS:
+                    raise StoreError(f"stopped with readings that could not be stored: {error}")
+                time.sleep(GATHER_SECONDS)
+
+    def _gather(self, seconds: float) -> Commit:
+        began = time.monotonic()
+        deliveries = self.intake.take(seconds)
+        self._in_burst = time.monotonic() - began < BURST_SECONDS
+        commit, screen = Commit(self._clock.now()), self._pipeline.screen
+        for delivery in deliveries:
+            commit.entries += screen(delivery.source, commit.now, delivery.batch, redelivered=delivery.redelivered)
+            commit.acks.append(delivery.ack)
+        for edge in self.edges if self._edges_open else ():
+            with suppress(StoreError):  # the edge sends the parcel again
+                if consignment := edge.take():
+                    for source, age, batch in consignment.arrivals:
+                        commit.entries += screen(source, round(commit.now - age, 3), batch)
+                    commit.notes |= consignment.notes
+                    commit.acks.append(consignment.ack)
+        return commit
+
+    def _commit(self, commit: Commit) -> StoreError | None:
+        self._held = commit
+        try:
+            self._pipeline.commit(commit.entries, commit.now, commit.notes)
+        except StoreLost:
+            raise
+        except StoreError as error:
+            self._problems.set("store", f"Cannot store readings, and none is acknowledged meanwhile: {error}")
+            return error
+        self._held = None
+        self._problems.clear("store")
+        for ack in commit.acks:
+            ack()
+        return None

@@ -1,0 +1,61 @@
+"""Notices edits to the configuration, anchors and heights, and takes up those that need no restart."""
+
+import logging
+import os
+
+from drivers.errors import InputError
+from gateway.config import Loaded, load
+from gateway.mapping.tracker import Task
+from gateway.problems import Problems
+from gateway.site import read_site
+
+log = logging.getLogger(__name__)
+
+LIVE = {"anchors", "heights", "solve"}
+
+Stamps = list[tuple[int, int, int] | None]
+
+
+class Reloader:
+    def __init__(self, config: Loaded, problems: Problems) -> None:
+        self.asked = False
+        self._running = self._newest = config
+        self._problems = problems
+        self._loaded = self._seen = self._stamps()
+
+    def poll(self) -> Task | None:
+        """An edit is read once it has stood from one call to the next, since an editor may be halfway through it."""
+        before, self._seen = self._seen, self._stamps()
+        if not self.asked and (self._seen != before or self._seen == self._loaded):
+            return None
+        self.asked, self._loaded = False, self._seen
+        with self._problems.watch("configuration", InputError, "The edit is not used, and the old settings stay"):
+            return self._read()
+        return None
+
+    def _read(self) -> Task:
+        config = load(self._running.path)
+        if (config.anchors, config.heights) != (self._newest.anchors, self._newest.heights):
+            self._newest = config
+            self._loaded = self._seen = self._stamps()
+        task = Task(config.solve, read_site(config))
+        if config.anchors and not task.site.anchors:
+            raise InputError(f"{config.anchors} lists no anchor")
+        fixed = [key for key in config.__struct_fields__ if key not in LIVE]
+        if changed := [key for key in fixed if getattr(config, key) != getattr(self._running, key)]:
+            self._problems.set("restart", f"Restart the service for the change to {', '.join(changed)} to take effect")
+        else:
+            self._problems.clear("restart")
+        log.info("Reloaded the anchors and the solve settings")
+        return task
+
+    def _stamps(self) -> Stamps:
+        return [_stamp(path) for path in (self._newest.path, self._newest.anchors, self._newest.heights) if path]
+
+
+def _stamp(path: str) -> tuple[int, int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns

@@ -1,0 +1,76 @@
+"""The thread that solves, publishes and tidies, one round after another, so that solves cannot pile up."""
+
+import threading
+import time
+from collections.abc import Callable
+
+from drivers.errors import InputError
+from gateway.config import Config
+from gateway.mapping.heap import release_memory
+from gateway.mapping.pipeline import Pipeline
+from gateway.output.site_map import Json
+from gateway.problems import Problems
+from gateway.service.clock import Clock
+from localization.solution import SolveError
+
+STALL_SECONDS = 300  # beyond the solve's own time limit
+
+
+class Scheduler(threading.Thread):
+    def __init__(
+        self, config: Config, pipeline: Pipeline, clock: Clock, problems: Problems, publish: Callable[[Json], None]
+    ) -> None:
+        super().__init__(name="scheduler", daemon=True)
+        self.solves = 0
+        self._config, self._pipeline, self._clock, self._problems = config, pipeline, clock, problems
+        self._publish = publish
+        self._wake = threading.Event()
+        self._stopping = False
+        self._due_back = float("inf")
+
+    def run(self) -> None:
+        began = time.monotonic()
+        while True:
+            self._due_back = float("inf")
+            self._wake.wait(began + self._pipeline.task.solve.every - time.monotonic())
+            self._wake.clear()
+            if self._stopping:
+                return
+            began = time.monotonic()
+            self._due_back = began + self._pipeline.task.solve.timeout
+            self._round()
+            release_memory()
+
+    def hurry(self) -> None:
+        self._wake.set()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._wake.set()
+
+    def working(self) -> bool:
+        return self.is_alive() and time.monotonic() < self._due_back + STALL_SECONDS
+
+    def _round(self) -> None:
+        now = self._clock.now()
+        if self._config.edge:
+            self._pipeline.forget(now)
+        else:
+            self._solve(now)
+        with self._problems.watch("upkeep", InputError, "Cannot save positions or merge old readings"):
+            for _ in self._pipeline.tidy(now, self._config.store.keep):
+                self._due_back = time.monotonic()
+                if self._stopping:
+                    break
+
+    def _solve(self, now: float) -> None:
+        try:
+            self._pipeline.solve(now, self._clock.time_of_day(now))
+        except (SolveError, InputError) as error:
+            if not self._stopping:
+                self._problems.set("solve", f"The solve failed, so the last positions stay: {error}")
+            return
+        self._problems.clear("solve")
+        if latest := self._pipeline.tracker.latest:
+            self.solves += 1
+            self._publish(latest.site_map)

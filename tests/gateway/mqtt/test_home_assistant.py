@@ -1,0 +1,84 @@
+import json
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from jinja2 import StrictUndefined, Template
+
+from gateway.config.tables import HomeAssistantSettings
+from gateway.geo import Frame
+from gateway.mqtt.home_assistant import HomeAssistant
+from gateway.output.site_map import describe
+from localization.solution import Position, Solution
+
+STATE = "motemap/home-assistant/n7"
+
+
+@pytest.fixture
+def home():
+    return HomeAssistant(HomeAssistantSettings(), "motemap")
+
+
+def tell(home, *positions, frame=None):
+    messages = home.messages(describe(Solution(positions, "auto"), 0, frame))
+    return {topic: payload and json.loads(payload) for topic, payload in messages}
+
+
+def readings(messages):
+    """What each sensor shows, by rendering its template on its state."""
+    return {
+        sensor["name"]: Template(sensor["value_template"], undefined=StrictUndefined).render(
+            value_json=messages[sensor["state_topic"]]
+        )
+        for topic, sensor in messages.items()
+        if topic.startswith("homeassistant/sensor/")
+    }
+
+
+def test_a_node_becomes_a_device_with_sensors(home):
+    messages = tell(home, Position("n7", 1, 2, radius95=3))
+    assert readings(messages) == {"X": "1.0", "Y": "2.0", "Error radius": "3.0", "Status": "ok"}
+    sensor = messages["homeassistant/sensor/motemap/n7-x/config"]
+    assert (sensor["availability_topic"], sensor["device"]["name"]) == ("motemap/status", "Node n7")
+
+
+def test_relative_coordinates_are_not_passed_off_as_metres(home):
+    assert readings(tell(home, Position("n7", 1, 2, status="relative")))["X"] == "None"
+
+
+def test_a_flood_of_ids_makes_no_devices(home):
+    assert tell(home, Position("garbled", status="unconfirmed")) == {}
+
+
+def test_degrees_add_a_tracker(home):
+    messages = tell(home, Position("n7", 0, 0, radius95=3), frame=Frame(45, 5))
+    tracker = messages["homeassistant/device_tracker/motemap/n7-tracker/config"]
+    assert "state_topic" not in tracker
+    assert (
+        messages[tracker["json_attributes_topic"]].items()
+        >= {"latitude": 45, "longitude": 5, "gps_accuracy": 3}.items()
+    )
+
+
+def test_jitter_is_held_back_but_creep_and_a_new_status_are_not(home):
+    tell(home, Position("n7", 0, 0, radius95=3))
+    assert tell(home, Position("n7", 0.3, 0, radius95=3.2)) == {}
+    assert tell(home, Position("n7", 0.6, 0, radius95=3))[STATE]["x"] == 0.6
+    assert list(tell(home, Position("n7", 0.6, 0, radius95=3, status="silent"))) == [STATE]
+
+
+def test_a_reset_repeats_everything_and_a_node_that_is_gone_is_removed(home):
+    first = tell(home, Position("n7", 0, 0))
+    home.reset()
+    assert tell(home, Position("n7", 0.1, 0)) == first
+    assert tell(home) == dict.fromkeys(first, b"")
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.sets(st.text("a:._-3/#é x", min_size=1, max_size=4), max_size=8))
+def test_any_ids_give_valid_topics_that_never_collide(ids):
+    messages = tell(HomeAssistant(HomeAssistantSettings(), "lab/one"), *(Position(node, 0, 0) for node in ids))
+    configurations = [topic for topic in messages if topic.endswith("/config")]
+    assert len({messages[topic]["unique_id"] for topic in configurations}) == 4 * len(ids)
+    assert all(re.fullmatch(r"homeassistant/sensor/[\w-]+/[\w-]+/config", topic, re.ASCII) for topic in configurations)

@@ -1,0 +1,81 @@
+"""From solutions to topics, with a solver that gives prepared answers."""
+
+import json
+from contextlib import closing
+
+import pytest
+
+from drivers.readings import Batch, Reading
+from gateway.config import Config
+from gateway.config.tables import HomeAssistantSettings, Mqtt, Solve
+from gateway.mapping.solver_process import Solver
+from gateway.mapping.tracker import Task, Tracker
+from gateway.mqtt.connection import Connection
+from gateway.mqtt.publisher import Publisher
+from gateway.problems import Problems
+from gateway.site import Site
+from localization.solution import Position, Solution, SolveError
+from storage.average import average
+from tests.support.waiting import DEADLINE, until
+
+TASK = Task(Solve(), Site({}, None, {}, {}))
+
+
+class Scripted:
+    def __init__(self, *solutions):
+        self.solutions, self.asked = list(solutions), []
+
+    def solve(self, _timeout, **arguments):
+        self.asked.append(arguments)
+        return self.solutions.pop(0)
+
+
+def links(level):
+    return average([Batch.of([Reading("a", "b", level)])])
+
+
+def solution(x, moved=()):
+    return Solution((Position("a", x, 0.0, radius95=1.0),), "auto", moved=moved)
+
+
+def test_a_solve_starts_from_the_last_unless_the_anchors_have_changed():
+    solver = Scripted(*map(solution, (1.0, 2.0, 3.0)))
+    tracker = Tracker(solver, None)
+    resurveyed = Task(Solve(), Site({"b": (0.0, 0.0)}, None, {}, {}))
+    steps = (TASK, -60), (TASK, -60), (TASK, -61), (resurveyed, -61)
+    assert [tracker.update(task, links(level), {}, 0, 0) for task, level in steps] == [True, False, True, True]
+    assert [arguments["previous"] for arguments in solver.asked] == [None, solution(1.0), None]
+
+
+def test_a_moved_node_raises_one_event_and_home_assistant_is_told(mosquitto):
+    subscriber = mosquitto.subscribe("#")
+    config = Config(mqtt=Mqtt(url=mosquitto.url), home_assistant=HomeAssistantSettings())
+    tracker = Tracker(Scripted(solution(1.0), solution(9.0, moved=("a",))), None)
+    with Connection(config.mqtt, Problems(), "motemap/status") as connection:
+        assert connection.connected.wait(DEADLINE)
+        publisher = Publisher(connection, config)
+        for time, level in enumerate([-60, -80, -80]):
+            tracker.update(TASK, links(level), {}, time, time)
+            publisher.map(tracker.latest.site_map)
+        assert publisher.catch_up()
+    subscriber.wait("motemap/status", "offline".__eq__)
+    position = {"node": "a", "x": 9, "y": 0, "z": None, "radius95": 1, "status": "ok"}
+    assert subscriber.all("motemap/event") == [
+        {"event": "moved", **position, "from": {"x": 1, "y": 0, "z": None}, "time": 1}
+    ]
+    assert any(
+        message.topic.startswith("homeassistant/") and json.loads(message.payload) for message in subscriber.messages
+    )
+    late = mosquitto.subscribe()
+    until(lambda: late.latest("motemap/map") and late.latest("motemap/status"))
+    assert not late.all("motemap/event")
+
+
+def test_an_exception_in_a_solve_is_a_sentence_and_the_next_solve_works():
+    with closing(Solver()) as solver:
+        with pytest.raises(SolveError, match=r"AttributeError: .* line \d+"):
+            solver.solve(DEADLINE, links=None, anchors={})
+        assert [position.node for position in solver.solve(DEADLINE, links=links(-60), anchors={}).positions] == [
+            "a",
+            "b",
+        ]

@@ -1,0 +1,39 @@
+import pytest
+from matplotlib.figure import Figure
+
+from gateway.output.plot import draw, save
+from gateway.output.site_map import describe
+from localization.solution import Position, Solution
+
+POSITIONS = Position("a", 0, 0, status="anchor"), Position(r"$\bad$", 3, 4, radius95=2), Position("z", status="silent")
+MAP = describe(Solution(POSITIONS, "auto"))
+
+
+def drawn(site_map, truth=None):
+    axes = Figure().add_subplot()
+    draw(axes, site_map, truth)
+    return axes
+
+
+def test_errors_are_lines_from_the_truth_to_the_estimate():
+    axes = drawn(MAP, {"a": (0, 0), r"$\bad$": (5, 6, 1), "z": (1, 1)})
+    assert [segment.tolist() for segment in axes.collections[0].get_segments()] == [[[5, 6], [3, 4]]]
+    assert axes.get_legend_handles_labels()[1] == ["Estimate", "Anchor", "True position", "Error"]
+
+
+def test_without_the_truth_radii_are_drawn_to_scale():
+    assert drawn(MAP).collections[0].get_paths()[0].get_extents().bounds == pytest.approx((1, 2, 4, 4))
+
+
+def test_a_relative_map_claims_no_metres():
+    axes = drawn(describe(Solution((Position("a", 1, 2, status="relative"),), "auto")), {"a": (0, 0)})
+    assert (axes.get_xlabel(), list(axes.collections)) == ("x (relative)", [])
+
+
+@pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("PDF", b"%PDF")])
+def test_the_same_map_gives_the_same_file(tmp_path, suffix, start):
+    paths = [tmp_path / f"{name}.{suffix}" for name in ("one", "two")]
+    for path in paths:
+        save(MAP, None, path)
+    assert paths[0].read_bytes().startswith(start)
+    assert paths[0].read_bytes() == paths[1].read_bytes()

@@ -1,0 +1,67 @@
+import json
+
+import pytest
+
+from drivers.errors import InputError
+from gateway.geo import Frame
+from gateway.output.site_map import accuracy_line, advice, describe, geojson, plain, scored
+from gateway.output.text import positions_table
+from localization.solution import Position, Solution, Survey, Suspect
+
+SOLUTION = Solution(
+    (
+        Position("10", 3.00049, -0.0001, radius95=6),
+        Position("9", 0, 10, radius95=1),
+        Position("a", 0, 0, status="anchor"),
+        Position("r", 1, 1, status="relative"),
+        Position("z", status="disconnected"),
+    ),
+    "auto",
+    memory={"private": [1.0]},
+)
+TRUTH = {"10": (0, 4), "9": (0, 12), "a": (0, 0), "z": (5, 5)}
+
+
+def test_a_map_is_rounded_json_without_the_solvers_memory():
+    text = json.dumps(describe(SOLUTION, 5.0))
+    assert '{"node": "10", "x": 3.0, "y": 0.0, "z": null, "radius95": 6.0, "status": "ok"}' in text
+    assert "private" not in text
+
+
+def test_advice_puts_a_suspect_anchor_first():
+    survey = Survey(1.26, (Suspect("a", "It has moved."),), "9")
+    sentences = advice(Solution((), "auto", survey=survey, moved=tuple("abcdefghijkl"), notes=("A note.",)))
+    assert sentences[:2] == ["Check anchor a. It has moved.", "A note."]
+    assert sentences[2].endswith("i, j and 2 more.")
+    assert "1.3 m" in sentences[3]
+    assert "survey node 9" in sentences[4]
+    assert advice(SOLUTION) == []
+
+
+def test_errors_leave_out_anchors_and_count_the_unplaced():
+    assert accuracy_line(scored(describe(SOLUTION), TRUTH)) == (
+        "Error of 2 nodes: RMSE 3.81 m, mean 3.50 m, 95th percentile 4.85 m, coverage 50% (within radius95);"
+        " 1 more not placed."
+    )
+    assert accuracy_line(scored(describe(SOLUTION), {})).startswith("No error to report")
+
+
+def test_the_table_counts_as_people_do():
+    assert positions_table(scored(describe(SOLUTION), TRUTH)).splitlines()[:3] == [
+        "node     x      y  radius95  status        error",
+        "9     0.00  10.00      1.00  ok             2.00",
+        "10    3.00   0.00      6.00  ok             5.00",
+    ]
+
+
+def test_geojson_is_longitude_first_and_invents_no_place():
+    features = {feature["id"]: feature for feature in geojson(describe(SOLUTION, frame=Frame(45, 5)))["features"]}
+    assert features["9"]["geometry"] == {"type": "Point", "coordinates": [5, pytest.approx(45.00009, abs=1e-7)]}
+    assert features["9"]["properties"]["y"] == 10
+    assert features["r"]["geometry"] is features["z"]["geometry"] is None
+    with pytest.raises(InputError, match="latitude"):
+        geojson(describe(SOLUTION))
+
+
+def test_control_characters_are_spelt_out():
+    assert plain("é \x1b[2J\t\n\x9b\u202e") == r"é \x1b[2J\t\n\x9b\u202e"
