@@ -1,6 +1,7 @@
 """One cell of text to a value, and an id to a cell. Each parser raises ValueError with the cause."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from math import nan
 from unicodedata import normalize
@@ -11,7 +12,6 @@ from drivers.text import UNDECODABLE
 
 BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
 FORMULA = re.compile(r"'*(?![-+]?[\d.]+(?:e[-+]?\d+)?\Z)[-+=@]")
-INVISIBLE = str.maketrans({"\N{NO-BREAK SPACE}": " ", "\N{ZERO WIDTH SPACE}": None})
 JOINERS = str.maketrans(dict.fromkeys("\N{ZERO WIDTH JOINER}\N{ZERO WIDTH NON-JOINER}"))  # emoji and Persian need them
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
@@ -49,7 +49,14 @@ def parse_time(cell: str) -> float:
 
 def clean_id(text: str) -> str:
     """Ids that look the same are the same, however their accents and spaces were typed."""
-    return text.strip() if text.isascii() else normalize("NFC", text).translate(INVISIBLE).strip()
+    if not text.isascii():
+        text = normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ").replace("\N{ZERO WIDTH SPACE}", "")
+    return text.strip()
+
+
+def id_faults(nodes: Sequence[str]) -> dict[int, str]:
+    """By position, for each of `nodes` that cannot be an id."""
+    return {at: fault for at, fault in enumerate(map(id_fault, nodes)) if fault}
 
 
 def id_fault(node: str) -> str | None:

@@ -7,7 +7,7 @@ from math import nan
 import numpy as np
 
 from drivers.bulk import Column
-from drivers.cells import clean_id, id_fault, parse_number, parse_time, parse_whole
+from drivers.cells import clean_id, id_faults, parse_number, parse_time, parse_whole
 from drivers.errors import quote
 from drivers.grid import Reject, Rows
 from drivers.readings import DEFAULTS, Batch, Floats, Integers, Mask, Measure
@@ -37,7 +37,7 @@ NUMBERS: Mapping[str, tuple[str, Callable[[str], float], Callable[[Floats], Mask
 def parse_column(column: Column, parse: Callable[[str], float] = parse_number) -> tuple[Floats, dict[int, str]]:
     """The values, which are NaN for blanks and faults, and the cause of each fault by row."""
     with suppress(ValueError):
-        return np.fromiter(map(float, column.spellings), np.float64)[column.codes], {}
+        return (column.times() if parse is parse_time else column.numbers())[column.codes], {}
     values, causes = [], {}
     for code, cell in enumerate(column.spellings):
         try:
@@ -59,8 +59,9 @@ def to_batch(
         return Batch.of()
     cells, tx, rx = rows.cells, rows.cells["tx"], rows.cells["rx"]
     measure: Measure = "rssi" if "rssi" in cells else "range" if "range" in cells else "connectivity"
-    nodes, ends = list(map(read_id, [*tx.spellings, *rx.spellings])), (tx.codes, rx.codes + len(tx.spellings))
-    bad_ids = {code: fault for code, fault in enumerate(map(id_fault, nodes)) if fault}
+    both = Column.of([*tx.spellings, *rx.spellings])
+    nodes, ends = list(map(read_id, both.spellings)), (both.codes[tx.codes], both.codes[len(tx.spellings) :][rx.codes])
+    bad_ids = id_faults(nodes)
     faults = _by_row(bad_ids, ends[1]) | _by_row(bad_ids, ends[0])
     columns = {"value": np.ones(len(tx)), **derived}
     for name in NUMBERS:

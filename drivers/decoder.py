@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from drivers.errors import quote
 from drivers.limits import MAX_LINE
-from drivers.readings import Batch, Reading
+from drivers.readings import Batch, Fields
 from drivers.screening import Options, screen
 from drivers.text import TOO_LONG, LineBuffer
 
@@ -57,7 +57,7 @@ class Decoder(ABC, Generic[OptionsT]):
 
     @abstractmethod
     def decode(self, data: bytes, final: bool) -> Batch:
-        """Readings as they were sent. The cause of each packet that gives none is added to `rejected`."""
+        """Fieldss as they were sent. The cause of each packet that gives none is added to `rejected`."""
 
     def decode_messages(self, messages: Sequence[Message]) -> Batch:
         """Payloads are pieces of one stream, as a serial-to-MQTT bridge sends them."""
@@ -122,11 +122,11 @@ class FrameDecoder(Decoder[OptionsT]):
         self._rest = b""
 
     @abstractmethod
-    def scan(self, data: bytes, final: bool, readings: list[Reading]) -> int:
+    def scan(self, data: bytes, final: bool, readings: list[Fields]) -> int:
         """Add the readings of the frames in `data`, and return how many bytes are done with."""
 
     def decode(self, data: bytes, final: bool) -> Batch:
-        readings: list[Reading] = []
+        readings: list[Fields] = []
         data = self._rest + data
         self._rest = data[self.scan(data, final, readings) :]
         if final and self._rest.strip(b"\x7e"):

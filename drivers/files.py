@@ -13,7 +13,7 @@ from drivers.limits import MAX_COMPRESSION, UNPACKED_ALLOWANCE
 
 Pathname = str | os.PathLike[str]
 Progress = Callable[[int], object]  # told how many more bytes of the file have been read
-CHUNK = 1 << 18
+CHUNK = 1 << 19
 GZIP = b"\x1f\x8b"
 
 

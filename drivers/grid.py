@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NoReturn, Self
 
+import numpy as np
+
 from drivers.bulk import Column, split_regular
 from drivers.errors import InputError, quote
 from drivers.header import Header, Schema, match_header, split_cells
@@ -132,8 +134,11 @@ class TableParser:
 
 def _needs_sifting(first_column: Column, header: Header) -> bool:
     """Whether a row may be empty, a comment, or the header again."""
-    first_cells = set(map(str.strip, first_column.spellings))
-    return not first_cells.isdisjoint(["", header.cells[0].strip()]) or "\n#" in "\n".join(["", *first_cells])
+    heading = header.cells[0].strip()
+    initials = np.ones(256, bool)
+    initials[ord("$") : ord("~")] = False
+    initials[list(heading.encode()[:1])] = True
+    return any(cell in ("", heading) or cell[0] == "#" for cell in map(str.strip, first_column.starting_with(initials)))
 
 
 def _is_comment(row: list[str], width: int) -> bool:

@@ -1,9 +1,11 @@
 """What every decoder produces."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, count
 from math import nan
+from operator import itemgetter
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -32,8 +34,15 @@ class Reading(NamedTuple):
     spread: float = 0  # standard deviation of those packets
 
 
+Fields = tuple[str, str, float, *tuple[float, ...]]  # those of a Reading, which takes ten times as long to make
 DEFAULTS = Reading._field_defaults
 COLUMNS = {name: np.int64 if name in ("tx", "rx", "channel", "seq") else np.float64 for name in Reading._fields}
+
+
+def one_measure(measures: Collection[Measure]) -> Measure:
+    if len(measures) > 1:
+        raise InputError(f"{' and '.join(sorted(measures))} readings cannot be mixed")
+    return next(iter(measures), "rssi")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -53,11 +62,14 @@ class Batch:
     rejected: Sequence[str] = ()  # the cause for each packet that gave no reading
 
     @classmethod
-    def of(cls, rows: Sequence[Reading] = (), measure: Measure = "rssi", rejected: Sequence[str] = ()) -> Self:
-        tx, rx, *rest = zip(*rows, strict=True) if rows else [()] * len(COLUMNS)
-        index = {node: number for number, node in enumerate(dict.fromkeys(tx + rx))}
-        columns = [[index[node] for node in tx], [index[node] for node in rx], *rest]
-        return cls.from_columns(list(index), measure, rejected, **dict(zip(COLUMNS, columns, strict=True)))
+    def of(cls, rows: Sequence[Fields] = (), measure: Measure = "rssi", rejected: Sequence[str] = ()) -> Self:
+        """Rows are all of one length. Fields that they leave out take the defaults of `Reading`."""
+        index: defaultdict[str, int] = defaultdict(count().__next__)
+        columns = {}
+        for at, name in enumerate(Reading._fields[: len(rows[0]) if rows else None]):
+            cells = map(itemgetter(at), rows)
+            columns[name] = np.fromiter(map(index.__getitem__, cells) if at < 2 else cells, COLUMNS[name], len(rows))
+        return cls.from_columns(list(index), measure, rejected, **columns)
 
     @classmethod
     def from_columns(
@@ -73,9 +85,7 @@ class Batch:
         """One batch with the rows of all, in order."""
         if len(batches) < 2:
             return batches[0] if batches else cls.of()
-        measures = {batch.measure for batch in batches if len(batch)} or {"rssi"}
-        if len(measures) > 1:
-            raise InputError(f"{' and '.join(sorted(measures))} readings cannot be mixed")
+        measure = one_measure({batch.measure for batch in batches if len(batch)})
         starts = np.cumsum([0] + [len(batch.nodes) for batch in batches[:-1]])
         shift = np.repeat(starts, [len(batch) for batch in batches])
         columns = {name: np.concatenate([getattr(batch, name) for batch in batches]) for name in COLUMNS}
@@ -83,7 +93,7 @@ class Batch:
         columns["rx"] += shift
         nodes = list(chain.from_iterable(batch.nodes for batch in batches))
         rejected = list(chain.from_iterable(batch.rejected for batch in batches))
-        return cls.from_columns(nodes, measures.pop(), rejected, **columns).renamed(nodes)
+        return cls.from_columns(nodes, measure, rejected, **columns).renamed(nodes)
 
     def renamed(self, names: Sequence[str]) -> Self:
         """With `names` in place of `nodes`. Nodes of one name become one, and those that no row uses are left out."""

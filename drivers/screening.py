@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta, Struct
 
-from drivers.cells import clean_id, id_fault
+from drivers.cells import clean_id, id_faults
 from drivers.readings import Batch, Floats, Mask
 
 WEAKEST_DBM, STRONGEST_DBM = -126, 10
@@ -40,7 +40,7 @@ def screen(batch: Batch, options: Options, aliases: Mapping[str, str]) -> Batch:
     written = batch.value
     batch = replace(batch.renamed(names), value=_to_dbm(batch, options), time=_to_seconds(batch.time))
     good = (batch.tx != batch.rx) & (batch.readings > 0) & _plausible(batch)
-    bad_ids = {code: fault for code, fault in enumerate(map(id_fault, batch.nodes)) if fault}
+    bad_ids = id_faults(batch.nodes)
     if bad_ids:
         good &= ~np.isin(batch.tx, list(bad_ids)) & ~np.isin(batch.rx, list(bad_ids))
     if good.all():
@@ -55,7 +55,7 @@ def _to_dbm(batch: Batch, options: Options) -> Floats:
         return value
     if options.levels == "unsigned":
         value = np.where((value >= 128) & (value < 256), value - 256, value)
-    return options.offset + (-value if options.levels == "negated" else value)
+    return options.offset - value if options.levels == "negated" else options.offset + value
 
 
 def _to_seconds(time: Floats) -> Floats:

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
+import numpy as np
+
 from drivers.columns import to_batch
 from drivers.errors import InputError
 from drivers.files import Pathname, Progress, blaming, file_name, read_chunks
@@ -13,11 +15,12 @@ from drivers.formats.csv import READINGS
 from drivers.grid import Rows
 from drivers.header import match_cells
 from drivers.limits import MAX_NODES
-from drivers.readings import Batch
+from drivers.readings import Batch, Measure, one_measure
 from drivers.screening import LOOKS_RAW, LOOKS_UNSIGNED, Options, screen
 
 log = logging.getLogger(__name__)
 CAUSES_KEPT = 20
+WORKING_BYTES = 8 << 20
 
 
 def read_traces(
@@ -30,14 +33,16 @@ def read_traces(
     """The readings of each file in turn. Without a `format`, that of each file is recognized."""
     if format:
         make_decoder(format, options)  # a wrong option is not the file's fault
+    np.empty(WORKING_BYTES, np.uint8)  # once this is freed, glibc reuses such memory between chunks, not fresh pages
     nodes: set[str] = set()
-    measures: set[str] = set()
+    measures: set[Measure] = set()
     for path in paths:
         with blaming(path):
             for batch in _tallied(_decode(read_chunks(path, progress), format, options, aliases), file_name(path)):
                 nodes.update(batch.nodes)
                 measures.add(batch.measure)
-                _check_limits(nodes, measures)
+                _check_node_count(len(nodes))
+                one_measure(measures)
                 yield batch
 
 
@@ -64,7 +69,7 @@ def read_columns(columns: Mapping[str, Iterable[object]], aliases: Mapping[str, 
     if len({len(column) for column in cells.values()}) > 1:
         raise InputError("the columns of the readings differ in length")
     batch = screen(to_batch(Rows.of(cells, range(1, len(cells["tx"]) + 1)), fail), Options(), aliases or {})
-    _check_limits(set(batch.nodes), set())
+    _check_node_count(len(batch.nodes))
     return Batch.join(list(_tallied([batch], "readings")))
 
 
@@ -103,8 +108,6 @@ def _tallied(batches: Iterable[Batch], name: str) -> Iterator[Batch]:
         log.warning("%s: used %s readings and skipped %s: %s", name, f"{good:,}", f"{skipped:,}", summary)
 
 
-def _check_limits(nodes: set[str], measures: set[str]) -> None:
-    if len(nodes) > MAX_NODES:
+def _check_node_count(nodes: int) -> None:
+    if nodes > MAX_NODES:
         raise InputError(f"there are more than {MAX_NODES:,} different node ids, which is the limit")
-    if len(measures) > 1:
-        raise InputError(f"{' and '.join(sorted(measures))} readings cannot be mixed")

@@ -85,7 +85,8 @@ class Csv(Table):
         cells = split_cells(fragment, header.delimiter)
         ends_in_level = header.columns.get("rssi") == len(cells) - 1
         cut_level = ends_in_level and START_OF_A_LEVEL.fullmatch(cells[-1])
-        return len(cells) >= len(header.cells) and not cut_level if '"' not in fragment else True
+        ends_quoted_cell = fragment.count('"') % 2 == 1  # which began on an earlier line
+        return ends_quoted_cell or (len(cells) >= len(header.cells) and not cut_level)
 
 
 def _warn_of_missed_levels(header: Header) -> None:

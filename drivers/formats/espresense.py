@@ -8,7 +8,7 @@ import msgspec
 
 from drivers.decoder import Message, TextDecoder
 from drivers.formats.json import BAD_JSON
-from drivers.readings import Batch, Reading
+from drivers.readings import Batch, Fields
 from drivers.screening import Options
 from drivers.text import split_lines
 
@@ -44,7 +44,7 @@ class Espresense(TextDecoder[EspresenseOptions]):
     def decode_messages(self, messages: Sequence[Message]) -> Batch:
         return Batch.of([reading for message in messages if (reading := self._read(message))])
 
-    def _read(self, message: Message) -> Reading | None:
+    def _read(self, message: Message) -> Fields | None:
         levels = message.topic.split("/")
         if len(levels) < 4 or levels[-3] != "devices":
             self.rejected.append("the topic is not espresense/devices/DEVICE/ROOM")
@@ -57,7 +57,7 @@ class Espresense(TextDecoder[EspresenseOptions]):
         except BAD_JSON:
             self.rejected.append("the payload is not ESPresense's JSON")
             return None
-        return Reading(_node(device), room, sighting.rssi + sighting.rx_adj)
+        return (_node(device), room, sighting.rssi + sighting.rx_adj)
 
 
 def _node(device: str) -> str:

@@ -11,7 +11,7 @@ from drivers.cells import parse_time
 from drivers.columns import MAX_CHANNEL, MAX_COUNT, MAX_SEQ
 from drivers.decoder import Message, TextDecoder
 from drivers.errors import quote
-from drivers.readings import NO_CHANNEL, NO_SEQ, Batch, Reading
+from drivers.readings import NO_CHANNEL, NO_SEQ, Batch, Fields
 from drivers.screening import Options
 from drivers.text import split_lines
 
@@ -45,7 +45,7 @@ class Json(TextDecoder[Options]):
         return fragment[0] + fragment[-1] in ("{}", "[]", "]]")
 
     def decode_lines(self, text: str) -> Batch:
-        readings: list[Reading] = []
+        readings: list[Fields] = []
         for line in split_lines(text):
             document = line.strip().removesuffix(",")  # a list may be written with an item on each line
             if document.startswith(("{", "[")) and document != "[":
@@ -55,18 +55,21 @@ class Json(TextDecoder[Options]):
         return Batch.of(readings)
 
     def decode_messages(self, messages: Sequence[Message]) -> Batch:
-        readings: list[Reading] = []
+        readings: list[Fields] = []
         for message in messages:
             self._read(message.payload, readings)
         return Batch.of(readings)
 
-    def _read(self, document: str | bytes, readings: list[Reading]) -> None:
+    def _read(self, document: str | bytes, readings: list[Fields]) -> None:
         try:
             decoded = _decode_whole(document)
         except BAD_JSON as error:
             decoded = self._salvage(document, error)
-        for report in decoded if isinstance(decoded, list) else (decoded,):
-            self._add(report, readings)
+        if isinstance(decoded, Report):
+            self._add(decoded, readings)
+        else:
+            for report in decoded:
+                self._add(report, readings)
 
     def _salvage(self, document: str | bytes, error: Exception) -> list[Report]:
         """One bad item in a list does not cost the others."""
@@ -87,21 +90,22 @@ class Json(TextDecoder[Options]):
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else quote(str(error), 120)
         self.rejected.append(f"not a reading in JSON: {cause}")
 
-    def _add(self, report: Report, readings: list[Reading]) -> None:
-        rx, time, seq = str(report.rx), _seconds(report.time), report.seq
+    def _add(self, report: Report, readings: list[Fields]) -> None:
+        rx, time, seq = str(report.rx), report.time, report.seq
+        time = nan if time is None else _seconds(time) if isinstance(time, str) else time
         seq = NO_SEQ if seq is None else seq if seq >= 0 else seq % 2**32
         rest = time, NO_CHANNEL if report.channel is None else report.channel, seq, report.count, report.spread
         if report.heard is not None:
-            readings += [Reading(tx, rx, nan if rssi is None else rssi, *rest) for tx, rssi in report.heard.items()]
+            readings += [(tx, rx, nan if rssi is None else rssi, *rest) for tx, rssi in report.heard.items()]
         elif report.tx is not None:
-            readings.append(Reading(str(report.tx), rx, nan if report.rssi is None else report.rssi, *rest))
+            readings.append((str(report.tx), rx, nan if report.rssi is None else report.rssi, *rest))
         else:
             self.rejected.append("not a reading in JSON: it needs `tx` and `rssi`, or `heard`")
 
 
-def _seconds(time: float | str | None) -> float:
+def _seconds(time: str) -> float:
     """A mote with a broken clock still measures well, so a bad time costs only the time."""
     try:
-        return parse_time(time) if isinstance(time, str) else nan if time is None else time
+        return parse_time(time)
     except ValueError:
         return nan

@@ -36,7 +36,7 @@ class Lines(Json):
         return Batch.join([decode[is_json](self, list(run)) for is_json, run in runs])
 
     def _decode_plain(self, text: str) -> Batch:
-        columns = split_regular(text, ",", 3, range(3)) or self._sift(text)
+        columns = ('"' not in text and split_regular(text, ",", 3, range(3))) or self._sift(text)
         rows = Rows({"tx": columns[0], "rx": columns[1], "rssi": columns[2]}, range(len(columns[0])))
         return to_batch(rows, lambda _, cause: self.rejected.append(cause))
 

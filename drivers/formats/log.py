@@ -1,6 +1,7 @@
 """Any text log, through the user's pattern, behind the prefix that a testbed puts on each line."""
 
 import re
+from operator import itemgetter
 from typing import Literal
 
 from drivers.columns import NUMBERS, to_batch
@@ -47,28 +48,30 @@ class Log(TextDecoder[LogOptions]):
     def prepare(self) -> None:
         super().prepare()
         self._prefix, self._pattern = PREFIXES[self.options.prefix], re.compile(self.options.pattern)
-        self._fixed = {} if self.options.rx is None else {"rx": str(self.options.rx)}
+        # A record is the option rx, the prefix's groups and the pattern's. The last to give a field counts.
+        self._fields = {"rx": 0} | dict(self._prefix.groupindex)
+        self._fields |= {name: self._prefix.groups + at for name, at in self._pattern.groupindex.items()}
 
     def decode_lines(self, text: str) -> Batch:
         records = [record for line in split_lines(COLOUR.sub("", text)) for record in self._records(line)]
-        cells = {name: [record[name] for record in records] for name in (records[0] if records else ())}
+        cells = {name: map(itemgetter(at), records) for name, at in self._fields.items()}
+        if self.options.prefix == "cooja" and "time" not in self._pattern.groupindex:
+            cells["time"] = map(_cooja_seconds, cells["time"])
         return to_batch(Rows.of(cells, range(len(records))), lambda _, cause: self.rejected.append(cause))
 
-    def _records(self, line: str) -> list[dict[str, str]]:
+    def _records(self, line: str) -> list[tuple[str, ...]]:
         """A line that lists several neighbours gives a record for each."""
         if not (prefix := self._prefix.match(line)):
             self.reject_line(line, f"lacks the {self.options.prefix} prefix")
             return []
-        shared = self._fixed | prefix.groupdict()
-        if self.options.prefix == "cooja":
-            shared["time"] = str(_cooja_seconds(shared["time"]))
-        records = [shared | match.groupdict("") for match in self._pattern.finditer(line[prefix.end() :].strip("\r"))]
+        shared = (str(self.options.rx), *prefix.groups())
+        records = [shared + match.groups("") for match in self._pattern.finditer(line[prefix.end() :].strip("\r"))]
         if not records:
             self.reject_line(line, "does not match the pattern")
         return records
 
 
-def _cooja_seconds(clock: str) -> float:
+def _cooja_seconds(clock: str) -> str:
     if ":" not in clock:
-        return float(clock) / 1000
-    return sum(float(part) * 60.0**place for place, part in enumerate(reversed(clock.split(":"))))
+        return str(float(clock) / 1000)
+    return str(sum(float(part) * 60.0**place for place, part in enumerate(reversed(clock.split(":")))))

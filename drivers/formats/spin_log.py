@@ -1,9 +1,12 @@
 """The multi-Spin all-links log: on each line a level for every channel, sender and receiver, and then a time."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import dropwhile
 
 import numpy as np
+from numpy.typing import NDArray
 
 from drivers.decoder import TextDecoder
 from drivers.formats.spin import NOT_HEARD, Channels, NodeCount
@@ -33,33 +36,45 @@ class SpinLog(TextDecoder[SpinLogOptions]):
         self._nodes = self._width = 0  # settled by the first good line
 
     def decode_lines(self, text: str) -> Batch:
-        rows = [row for line in split_lines(text) if (row := self._numbers(line)) is not None]
-        if not rows:
+        lines = [line for line in split_lines(text) if line.strip()]
+        lines = list(dropwhile(lambda line: not self._settle(line), lines))
+        if not (tables := list(self._tables(lines))):
             return Batch.of()
-        table, nodes = np.array(rows), self._nodes
+        rows, nodes = np.concatenate(tables), self._nodes
         tx, rx = np.nonzero(~np.eye(nodes, dtype=bool))
         channels = self.options.channels or range(self._width // len(tx))
-        time = table[:, -1]
+        time = rows["time"]
         return Batch.from_columns(
             [str(node + 1) for node in range(nodes)],
             tx=np.tile(tx, len(channels) * len(rows)),
             rx=np.tile(rx, len(channels) * len(rows)),
-            value=table[:, :-1].ravel(),
+            value=rows["levels"].ravel(),
             channel=np.tile(np.repeat(channels, len(tx)), len(rows)),
             time=np.repeat(np.where(time < EARLIEST_EPOCH, time / 1000, time), self._width),
         )
 
-    def _numbers(self, line: str) -> Floats | None:
+    def _settle(self, line: str) -> bool:
+        """Whether the length of a line is known, from this one or an earlier one."""
+        if not self._width:
+            try:
+                (levels,) = _parse([line], max(len(line.split()) - 1, 2))["levels"]
+                self._nodes, self._width = self._count_nodes(levels), len(levels)
+            except ValueError as error:
+                self.reject_line(line, str(error))
+        return bool(self._width)
+
+    def _tables(self, lines: list[str]) -> Iterator[NDArray[np.void]]:
+        """All the lines at once, or if one is bad, each half in the same way."""
         try:
-            row = _parse(line)
-            if not self._width:
-                self._nodes, self._width = self._count_nodes(row[:-1]), len(row) - 1
-            if len(row) - 1 != self._width:
-                raise ValueError(f"has {len(row) - 1} levels where earlier lines have {self._width}")
+            yield from [_parse(lines, self._width)] if lines else []
         except ValueError as error:
-            self.reject_line(line, str(error))
-            return None
-        return row
+            if len(lines) > 1:
+                yield from self._tables(lines[: len(lines) // 2])
+                yield from self._tables(lines[len(lines) // 2 :])
+            elif LINE.fullmatch(lines[0]) and (found := len(lines[0].split()) - 1) != self._width:
+                self.reject_line(lines[0], f"has {found} levels where earlier lines have {self._width}")
+            else:
+                self.reject_line(lines[0], str(error))
 
     def _count_nodes(self, levels: Floats) -> int:
         """The length of a line may fit several numbers of nodes, but only the right one makes links reciprocal."""
@@ -76,11 +91,12 @@ class SpinLog(TextDecoder[SpinLogOptions]):
         return nodes
 
 
-def _parse(line: str) -> Floats:
-    if not LINE.fullmatch(line):
-        raise ValueError("is not a row of levels and a time")
-    *levels, time = line.rsplit(maxsplit=1)
-    return np.append(np.fromstring(levels[0], np.int64, sep=" "), float(time))
+def _parse(lines: list[str], width: int) -> NDArray[np.void]:
+    with suppress(ValueError):
+        rows = np.loadtxt(lines, [("levels", np.int16, width), ("time", np.float64)], comments=None, ndmin=1)
+        if (np.isfinite(rows["time"]) & (rows["time"] >= 0)).all():
+            return rows
+    raise ValueError("is not a row of levels and a time")
 
 
 def _reciprocity(levels: Floats, nodes: int) -> float:

@@ -6,7 +6,7 @@ from drivers.decoder import FrameDecoder
 from drivers.formats.escaping import FLAG, unescape
 from drivers.formats.tinyos_payload import Payload, TinyosOptions
 from drivers.limits import MAX_FRAME
-from drivers.readings import Reading
+from drivers.readings import Fields
 
 PACKET_STARTS = {0x45: 1, 0x44: 2}  # by protocol byte; a frame that wants an ack has a sequence byte
 ACK = 0x43
@@ -21,7 +21,7 @@ class Tinyos(FrameDecoder[TinyosOptions]):
         super().prepare()
         self._payload = Payload(self.options)
 
-    def read_packet(self, packet: bytes, readings: list[Reading]) -> None:
+    def read_packet(self, packet: bytes, readings: list[Fields]) -> None:
         if not is_active_message(packet, len(packet)):
             self.rejected.append("a TinyOS packet that is not an Active Message")
         elif packet[7] != self.options.am_type:
@@ -36,7 +36,7 @@ class Tinyos(FrameDecoder[TinyosOptions]):
 class TinyosSerial(Tinyos):
     """Frames lie between 7E bytes, and end in a CRC."""
 
-    def scan(self, data: bytes, final: bool, readings: list[Reading]) -> int:
+    def scan(self, data: bytes, final: bool, readings: list[Fields]) -> int:
         *frames, rest = data.split(FLAG)
         for frame in filter(None, frames):
             body = unescape(frame)
@@ -53,7 +53,7 @@ class TinyosSerial(Tinyos):
 class TinyosForwarder(Tinyos):
     """Each packet follows its length. That the packet gives its length too is what restores step after damage."""
 
-    def scan(self, data: bytes, final: bool, readings: list[Reading]) -> int:
+    def scan(self, data: bytes, final: bool, readings: list[Fields]) -> int:
         at, in_step = 0, True
         while len(data) - at > HEADER:
             length = data[at]

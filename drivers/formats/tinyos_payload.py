@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from drivers.readings import NO_CHANNEL, NO_SEQ, Reading
+from drivers.readings import NO_CHANNEL, NO_SEQ, Fields
 from drivers.screening import Options
 
 TYPES = {"u8": "B", "i8": "b", "u16": "H", "i16": "h", "u32": "I"}
@@ -75,7 +75,7 @@ class Payload:
         self._head, self._entry = options.layouts()
         self._to_dbm = RADIOS[options.radio]
 
-    def read(self, source: int, payload: bytes) -> list[Reading]:
+    def read(self, source: int, payload: bytes) -> list[Fields]:
         """Raises ValueError for a payload that does not fit the layout."""
         spare = len(payload) - self._head.size
         if spare < 0 or (spare and not self._entry.size and self._options.fields is None):
@@ -87,7 +87,7 @@ class Payload:
         other = source if "tx" in head or self._options.rx is None else self._options.rx
         return [self._reading(head, head.get("tx", source), head.get("rx", other))]
 
-    def _read_table(self, head: dict[str, int], payload: bytes) -> list[Reading]:
+    def _read_table(self, head: dict[str, int], payload: bytes) -> list[Fields]:
         start, size = self._head.size, self._entry.size
         entries = head.get("entries", (len(payload) - start) // size)
         if not 0 <= entries * size <= len(payload) - start:
@@ -105,7 +105,7 @@ class Payload:
                 readings.append(self._reading(fields, tx, fields["rx"]))
         return readings
 
-    def _reading(self, fields: Mapping[str, int], tx: int, rx: int | str) -> Reading:
+    def _reading(self, fields: Mapping[str, int], tx: int, rx: int | str) -> Fields:
         level = nan if fields["rssi"] == self._options.missing else self._to_dbm(fields["rssi"])
         seq = fields["seq"] % 2**32 if "seq" in fields else NO_SEQ
-        return Reading(str(tx), str(rx), level, nan, max(fields.get("channel", NO_CHANNEL), NO_CHANNEL), seq)
+        return (str(tx), str(rx), level, nan, max(fields.get("channel", NO_CHANNEL), NO_CHANNEL), seq)

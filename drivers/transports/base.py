@@ -1,6 +1,8 @@
 """What transports have in common: a bounded queue of what they received, and a state."""
 
 import logging
+import os
+import select
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -17,6 +19,7 @@ State = Literal["connecting", "connected", "down", "finished"]
 
 QUEUE_BYTES = 4 << 20  # six minutes at 115200 baud
 TAKE_BYTES = 1 << 17
+READ_BYTES = 1 << 18
 EVENT_OVERHEAD = 200
 POLL_S = 0.1
 FIRST_RETRY_S, LONGEST_RETRY_S = 0.25, 5
@@ -130,6 +133,17 @@ class Stream(Transport):
     @abstractmethod
     def read(self) -> None:
         """Open, report, and `put` bytes until the end or `stopping`. Raises InputError with what went wrong."""
+
+    def pump(self, descriptor: int) -> bool:
+        """Puts what comes until `stopping`, and then what had come by then. Returns whether the other side ended it."""
+        last_round = False
+        while not last_round:
+            last_round = self.stopping.is_set()
+            if select.select([descriptor], [], [], 0 if last_round else POLL_S)[0]:
+                if not (data := os.read(descriptor, READ_BYTES)):
+                    return True
+                self.put(data, len(data))
+        return False
 
     def _run(self) -> None:
         delay = FIRST_RETRY_S

@@ -1,10 +1,9 @@
 """The connection to a TinyOS serial forwarder."""
 
-import select
 import socket
 
 from drivers.errors import InputError
-from drivers.transports.base import POLL_S, Stream
+from drivers.transports.base import Stream
 
 GREETING = b"U "
 CONNECT_S = 5
@@ -17,18 +16,10 @@ class Forwarder(Stream):
                 keep_alive(connection)
                 connection.sendall(GREETING)
                 self.report("connected")
-                self._pump(connection)
+                if self.pump(connection.fileno()):
+                    raise InputError("the serial forwarder closed the connection")
         except OSError as error:
             raise InputError(f"no connection to the serial forwarder: {error.strerror or error}") from None
-
-    def _pump(self, connection: socket.socket) -> None:
-        last_round = False
-        while not last_round:
-            last_round = self.stopping.is_set()
-            if select.select([connection], [], [], 0 if last_round else POLL_S)[0]:
-                if not (data := connection.recv(1 << 17)):
-                    raise InputError("the serial forwarder closed the connection")
-                self.put(data, len(data))
 
 
 def keep_alive(connection: socket.socket) -> None:

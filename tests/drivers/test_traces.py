@@ -64,6 +64,7 @@ def test_files_as_people_save_them(read, content):
         (CLEAN.encode() + "1,é,b,-60\n".encode("cp1252"), "line 4: .* UTF-8"),
         (CLEAN.encode("utf-16"), "line 1: this is not UTF-8"),
         (CLEAN + "x" * 2_000_000, "line 4: .*limit"),
+        ("time,tx,rx\n" + "2024-02-30T12:00:00,a,b\n", "line 2: time '2024-02-30T12:00:00' is neither"),
         ("tx,rx,rssi,channel\na,b,-60,11.5\n", "line 2: channel '11.5' is not a channel"),
         ('tx,rx,rssi,count\na,b,-60,"1,262"\n', "line 2: count '1,262' is ambiguous"),
         ("tx,rx,rssi,RSSI\n", "line 1: columns 'rssi' and 'RSSI' both give rssi"),
@@ -97,7 +98,7 @@ def test_ranges_and_bare_links(read, caplog):
     assert "connectivity only. Not used: 'signal'" in caplog.text
 
 
-@pytest.mark.parametrize("end", ["3,a,b,-6", "3,a,b,-", "3,a,b,-10", "3,a"])
+@pytest.mark.parametrize("end", ["3,a,b,-6", "3,a,b,-", "3,a,b,-10", "3,a", '3,"a","b",-6'])
 def test_a_last_row_that_looks_cut_is_skipped_with_a_warning(read, caplog, end):
     assert len(read(CLEAN + end)) == 2
     assert "skipped 1: a line was cut short" in caplog.text
@@ -137,7 +138,7 @@ def test_memory_does_not_grow_with_the_rows(tmp_path):
         finally:
             tracemalloc.stop()
 
-    assert peak(100_000) < 1.2 * peak(20_000)
+    assert peak(400_000) < 1.2 * peak(80_000)
 
 
 def test_columns_in_memory():

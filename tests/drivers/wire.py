@@ -89,6 +89,11 @@ WIRES = {
         _link(lambda n, tx, rx, rssi: f"{1.7e9 + n / 100:.2f},n{tx},ñ{rx},{HOPS[n % 4]},{rssi}"),
         head=b"time,tx,rx,channel,rssi\n",
     ),
+    "csv, quoted": Wire(
+        "csv",
+        _link(lambda n, tx, rx, rssi: f'"n{tx}","n{rx}",{HOPS[n % 4]},{rssi}'),
+        head=b'"tx","rx","channel","rssi"\n',
+    ),
     "lines": Wire("lines", _link(lambda n, tx, rx, rssi: f"{tx},{rx},{rssi}\r")),
     "json": Wire("json", _link(lambda n, tx, rx, rssi: json.dumps({"tx": f"n{tx}", "rx": f"n{rx}", "rssi": rssi}))),
     "k7": Wire(

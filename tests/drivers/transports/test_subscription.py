@@ -6,6 +6,7 @@ from drivers.limits import MAX_MESSAGE
 from drivers.settings import Mqtt
 from drivers.transports.subscription import RETAINED
 from tests.drivers.listener import Listener
+from tests.support.deployment import program
 
 TOPIC = "motemap/rssi/a"
 
@@ -74,14 +75,15 @@ def test_a_broker_that_is_down_at_boot_and_holds_a_retained_reading(mosquitto):
         assert "refused" in listener.state("down").error
         mosquitto.start()
         listener.until(lambda: listener.health.last_rejection == RETAINED)
-        mosquitto.publish(TOPIC, [b" " * (MAX_MESSAGE + 1), *reports(1)], qos=0)
-        assert senders(listener, 1) == [1]
+        mosquitto.publish(TOPIC, [b" " * (MAX_MESSAGE + 1)])
+        listener.until(lambda: mosquitto.publish(TOPIC, reports(1), qos=0) or listener.readings)  # QoS 0 may be lost
+        assert set(senders(listener, 1)) == {1}
         assert "larger than the limit" in listener.health.last_rejection
         assert listener.intake.alive()
 
 
 def test_a_password(mosquitto, monkeypatch, caplog):
-    subprocess.run(["mosquitto_passwd", "-c", "-b", mosquitto.folder / "users", "me", "hunter2"], check=True)
+    subprocess.run([program("mosquitto_passwd"), "-c", "-b", mosquitto.folder / "users", "me", "hunter2"], check=True)
     mosquitto.settings = [f"password_file {mosquitto.folder}/users"]
     mosquitto.restart()
     for password, state in ("hunter1", "down"), ("hunter2", "connected"):
@@ -95,18 +97,8 @@ def test_a_password(mosquitto, monkeypatch, caplog):
 def certificate(folder, name, address):
     """Self-signed, so it is its own authority."""
     key, cert = folder / f"{name}.key", folder / f"{name}.pem"
-    request = [
-        "openssl",
-        "req",
-        "-x509",
-        "-newkey",
-        "ec",
-        "-pkeyopt",
-        "ec_paramgen_curve:P-256",
-        "-nodes",
-        "-days",
-        "1",
-    ]
+    request = [program("openssl"), "req", "-x509", "-nodes", "-days", "1"]
+    request += ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
     names = ["-subj", f"/CN={name}", "-addext", f"subjectAltName=IP:{address}"]
     subprocess.run([*request, *names, "-keyout", key, "-out", cert], check=True, capture_output=True)
     return str(cert), str(key)
