@@ -1,84 +1,90 @@
-"""Unrefined le-kspp and hlle beside their peers, and how the methods scale: `python -m benchmarks.methods`."""
+"""Every method on three sizes of site, and unrefined le-kspp and hlle beside their peers."""
 
-import time
-from collections.abc import Callable
-
-import cvxpy as cp
 import numpy as np
-from scipy.sparse.csgraph import dijkstra
-from sklearn.manifold import LocallyLinearEmbedding
-from threadpoolctl import threadpool_limits
 
-from localization.links import Floats, Mask
-from localization.methods import hlle, le_kspp, place
-from localization.methods.graph import range_graph
-from localization.methods.kernel import Kernel
-from localization.methods.sparse_weights import sparse_weights
-from localization.network import Network
+from benchmarks.figures import against, duration, spent
+from benchmarks.measure import MOTEMAP, call, process
+from benchmarks.readers import motemap_api
+from benchmarks.sites import write_site
+from localization.methods import METHODS, place
 from localization.pooling import pieces
-from localization.simulator import Site, simulate
+from localization.simulator import simulate
+
+SIZES = (20, 200, 2000)  # nodes
+SDP_SIZES = (20, 100)  # it takes no more
 
 
-def network_of(site: Site) -> Network:
+def each(folder):
+    """A named method is timed unrefined, since the refinement is the same for all, and is most of `auto`."""
+    files = {}
+    for nodes in {*SIZES, *SDP_SIZES}:
+        (folder / f"{nodes}").mkdir()
+        files[nodes] = write_site(folder / f"{nodes}", simulate("random", nodes, anchors=min(10, nodes // 4)))
+    for method in "auto", *METHODS:
+        sizes, refine = SDP_SIZES if method == "sdp" else SIZES, method == "auto"
+        command = [MOTEMAP, "locate", "--method", method, *([] if refine else ["--no-refine"])]
+        row = {"Method": f"`{method}`"}
+        for column, nodes in zip(SIZES, sizes, strict=False):
+            links, anchors = files[nodes]
+            note = f" at {nodes}" if nodes != column else ""
+            row[f"Command, {column:,}"] = spent(process(*command, links, "--anchors", anchors)) + note
+            api = call(motemap_api, links, {"anchors": anchors, "method": method, "refine": refine})
+            row[f"API, {column:,}"] = duration(api.seconds) + note
+        yield row
+
+
+def against_peers(_folder):
+    weights, hlle = call(l1_weights, "cvxpy"), call(whole_method, "hlle", "random", 1000)
+    le_kspp = call(whole_method, "le-kspp", "grid", 441, 200)
+    yield against("l1 weights, 441 nodes", call(l1_weights, "ours"), "cvxpy for each node", weights, 20)
+    yield against("All of `le-kspp`, 441 nodes", le_kspp, "cvxpy's weights alone", weights, 20)
+    yield against("All of `hlle`, 1,000 nodes", hlle, "shortest paths and scikit-learn", call(hessian_lle, True), 2)
+    yield against("All of `hlle`, 1,000 nodes", hlle, "scikit-learn, given the paths", call(hessian_lle, False), 2)
+
+
+def whole_method(method, layout, nodes, side=None):
+    network = _network(layout, nodes, side)
+    return lambda: len(place(method, network))
+
+
+def l1_weights(whose):
+    from localization.methods import le_kspp
+    from localization.methods.kernel import Kernel
+    from localization.methods.sparse_weights import sparse_weights
+
+    kernel = Kernel(_network("grid", 441, 200))
+    others, allowed = kernel.candidates(le_kspp.CANDIDATES)
+    gram, slack = le_kspp.programs(kernel, others, allowed), le_kspp.SLACK
+    if whose == "ours":
+        return lambda: len(sparse_weights(gram, allowed, slack))
+    return lambda: len([_cvxpy_weights(*program, slack) for program in zip(gram, allowed, strict=True)])
+
+
+def hessian_lle(with_paths):
+    from scipy.sparse.csgraph import dijkstra
+    from sklearn.manifold import LocallyLinearEmbedding
+
+    from localization.methods.graph import range_graph
+    from localization.methods.hlle import NEIGHBOURHOOD
+
+    network = _network("random", 1000)
+    paths = dijkstra(range_graph(network))
+    peer = LocallyLinearEmbedding(n_neighbors=NEIGHBOURHOOD, method="hessian", random_state=0)
+    return lambda: len(peer.fit_transform(dijkstra(range_graph(network)) if with_paths else paths))
+
+
+def _network(layout, nodes, side=None):
+    site = simulate(layout, nodes, side=side)
     return pieces(site.links(), site.anchors, 2)[0].network
 
 
-def seconds(work: Callable[[], object], repeats: int = 5) -> float:
-    """The least CPU time of a few runs."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
-def cvxpy_weights(gram: Floats, allowed: Mask, slack: float) -> Floats:
+def _cvxpy_weights(gram, allowed, slack):
     """One node's equation 7, for the candidates that it may use."""
+    import cvxpy as cp
+
     weights = cp.Variable(int(allowed.sum()))
     gram = gram[np.ix_(allowed, allowed)]
     root, tolerance = np.linalg.cholesky(gram).T, slack / np.linalg.inv(gram).sum()
     constraints = [cp.sum(weights) == 1, cp.norm(root @ weights) <= np.sqrt(tolerance)]
     cp.Problem(cp.Minimize(cp.norm1(weights)), constraints).solve()
     return np.asarray(weights.value)
-
-
-def compare(label: str, ours: float, peer: float) -> None:
-    print(f"{label:62}{ours:8.3f}{peer:8.3f}{peer / ours:7.1f}x", flush=True)
-
-
-def le_kspp_against_cvxpy() -> None:
-    network = network_of(simulate("grid", 441, side=200))
-    kernel = Kernel(network)
-    others, allowed = kernel.candidates(le_kspp.CANDIDATES)
-    gram, slack = le_kspp.programs(kernel, others, allowed), le_kspp.SLACK
-    peer = seconds(lambda: [cvxpy_weights(*program, slack) for program in zip(gram, allowed, strict=True)], 3)
-    weights = seconds(lambda: sparse_weights(gram, allowed, slack))
-    compare("l1 weights, 441 nodes; cvxpy per node", weights, peer)
-    compare("all of le-kspp, 441 nodes; cvxpy's weights alone", seconds(lambda: place("le-kspp", network)), peer)
-
-
-def hlle_against_scikit_learn() -> None:
-    network = network_of(simulate("random", 1000))
-    peer = LocallyLinearEmbedding(n_neighbors=hlle.NEIGHBOURHOOD, method="hessian", random_state=0)
-    ours, paths = seconds(lambda: place("hlle", network)), dijkstra(range_graph(network))
-    whole = seconds(lambda: peer.fit_transform(dijkstra(range_graph(network))), 3)
-    compare("all of hlle, 1,000 nodes; shortest paths and scikit-learn", ours, whole)
-    compare(
-        "all of hlle, 1,000 nodes; scikit-learn, given the paths", ours, seconds(lambda: peer.fit_transform(paths), 3)
-    )
-
-
-def scaling() -> None:
-    print(f"\n{'seconds at 30 neighbours':62}{'500':>8}{'2,000':>8}{'growth':>8}")
-    networks = [network_of(simulate("random", nodes)) for nodes in (500, 2000)]
-    for name in ("le-kspp", "hlle", "dhlle", "le-klpp", "mds-map", "isomap", "dwmds"):
-        compare(name, *(seconds(lambda: place(name, network), 3) for network in networks))  # noqa: B023
-
-
-if __name__ == "__main__":
-    print(f"{'CPU seconds on one thread':62}{'ours':>8}{'peer':>8}{'ratio':>8}")
-    with threadpool_limits(1):
-        le_kspp_against_cvxpy()
-        hlle_against_scikit_learn()
-        scaling()

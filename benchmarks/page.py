@@ -2,6 +2,7 @@
 
 from statistics import median
 
+from benchmarks.figures import duration, target
 from gateway.config.tables import WebSettings
 from gateway.web.server import serve
 from localization.simulator import simulate
@@ -42,14 +43,15 @@ def measure(browser, nodes):
         return [median(times) for times in (loads, with_map(browser, FRAMES, False), with_map(browser, FRAMES, True))]
 
 
-def main():
+def rows(_folder):
     with chromium() as browser:
         set_screen(browser, 1440, 900)
         browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": STOPWATCH})
-        print("nodes  load (ms)  frame at rest (ms)  frame in a drag (ms)")
         for nodes in SIZES:
-            print("{:5}  {:9.0f}  {:18.1f}  {:20.1f}".format(nodes, *measure(browser, nodes)), flush=True)
-
-
-if __name__ == "__main__":
-    main()
+            load, rest, drag = (milliseconds / 1000 for milliseconds in measure(browser, nodes))
+            yield {
+                "Nodes": f"{nodes:,}",
+                "Load": duration(load),
+                "Frame at rest": duration(rest),
+                "Frame in a drag": f"{duration(drag)} ({target('17 ms', drag <= 1 / 60)})",
+            }

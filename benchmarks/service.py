@@ -1,7 +1,4 @@
-"""The service's throughput and cost, each beside its baseline: `python -m benchmarks.service [PART...]`.
-
-Everything runs as whole processes, on real pseudo-terminals and Mosquitto, with stores in the temporary folder.
-"""
+"""The service's throughput and cost, as whole processes on real pseudo-terminals and Mosquitto."""
 
 import signal
 import subprocess
@@ -9,30 +6,29 @@ import sys
 import time
 from contextlib import closing, contextmanager
 from itertools import cycle, islice
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
+import msgspec
 import psutil
 
-from benchmarks.service_history import SITE, month, one_round, replay
+from benchmarks.decoders import SIZES, stream
+from benchmarks.figures import at_least, duration, speed, target
+from benchmarks.measure import Cost, once
+from benchmarks.sites import DENSE, lines, one_round
 from tests.drivers.wire import WIRES
 from tests.support.mosquitto import Mosquitto
 from tests.support.pty import Pty
 from tests.support.service import Service
 from tests.support.site import TOPIC, config, write_anchors
+from tests.support.waiting import until
 
 MESSAGES = 30_000
 SPIN_FRAMES_PER_S = 211  # of nine readings each
 SPIN_SECONDS = 31  # with a solve in them
 
 
-def text(readings):
-    return "".join(islice(cycle(f"{row.tx},{row.rx},{row.value:.0f}\n" for row in one_round(0)), readings))
-
-
 @contextmanager
 def running(folder, toml):
-    write_anchors(folder, SITE.anchors)
+    write_anchors(folder, DENSE.anchors)
     service = Service(folder, toml).start().connected()
     try:
         solver, used = service.solver(), None
@@ -45,38 +41,70 @@ def running(folder, toml):
 
 @contextmanager
 def baseline(*arguments):
-    command = [sys.executable, "-m", "benchmarks.service_baselines", *map(str, arguments)]
+    command = [sys.executable, "-m", "benchmarks.peers", *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as script:
         script.stdout.readline()
         yield script
 
 
+def stored(service):
+    return sum(source["stored"] for source in service.health()["sources"])
+
+
 def until_stored(service, readings):
-    while sum(source["stored"] for source in service.health()["sources"]) < readings:
-        time.sleep(0.05)
+    until(lambda: stored(service) >= readings, service.health)
 
 
-def rate(readings, *steps):
-    began = time.perf_counter()
-    for step in steps:
-        step()
-    return readings / (time.perf_counter() - began)
+def source(wire):
+    options = ", ".join(f"{key} = {msgspec.json.encode(value).decode()}" for key, value in (wire.options or {}).items())
+    return f'format = "{wire.format}"\noptions = {{ {options} }}\n'
 
 
-def compared(name, ours, theirs):
-    return name, f"{ours:,.0f}/s", f"{theirs:,.0f}/s", f"{ours / theirs:.2f}x"
+def sources(folder):
+    """A burst of each format and size, from the first byte written to the port until the last reading is stored."""
+    for number, (name, wire) in enumerate(WIRES.items()):
+        (place := folder / f"{number}").mkdir()
+        mote, row = Pty(place / "mote"), {"Format": name}
+        with running(place, config(pty=mote, topic=False, every="1h") + source(wire)) as service:
+            mote.write(wire.head)
+            for size in SIZES:
+                row[f"{size:,}"] = duration(burst(service, mote, *stream(name, size)).seconds)
+        mote.unplug()
+        yield row
 
 
-def serial(folder):
-    mote, few, many = Pty(folder / "mote"), text(30_000), text(2_000_000)
-    with baseline("readline", 30_000, folder / "script.db", mote.path) as script:
-        theirs = rate(30_000, lambda: mote.write(few), script.stdout.readline)
+def burst(service, mote, data, readings):
+    readings += stored(service)
+    return once(lambda: (mote.write(data), until_stored(service, readings)))
+
+
+def per_reading(cost, readings):
+    return Cost(cost.seconds / readings)
+
+
+def race(what, ours, peer_name, peer, wanted):
+    """The costs are those of one reading."""
+    rates = {"motemap": f"{1 / ours.seconds:,.0f}/s", "Peer": peer_name, "Its rate": f"{1 / peer.seconds:,.0f}/s"}
+    return {"What": what, **rates, "Speed": speed(ours, peer), "Target": at_least(wanted, ours, peer) if wanted else ""}
+
+
+def throughput(folder):
+    for part in _serial, _mqtt:
+        (place := folder / part.__name__).mkdir()
+        yield from part(place)
+
+
+def _serial(folder):
+    mote, few, many = Pty(folder / "mote"), 30_000, 2_000_000
+    with baseline("readline", few, folder / "script.db", mote.path) as script:
+        text = lines(few)
+        peer = per_reading(once(lambda: (mote.write(text), script.stdout.readline())), few)
     with running(folder, config(pty=mote, topic=False, every="30s")) as service:
-        ours = rate(2_000_000, lambda: mote.write(many), lambda: until_stored(service, 2_000_000))
-    yield compared("Serial to store, against readline()", ours, theirs)
+        ours = per_reading(burst(service, mote, lines(many), many), many)
+    yield race("Serial to store", ours, "`readline()` and batched inserts", peer, 10)
 
 
-def mqtt(folder):
+def _mqtt(folder):
     """Each subscriber is paused while its backlog is published, so that the publisher takes no core from it."""
     rows = islice(cycle(one_round(0)), MESSAGES)
     payloads = [{"tx": row.tx, "rx": row.rx, "rssi": row.value, "seq": seq} for seq, row in enumerate(rows)]
@@ -84,26 +112,31 @@ def mqtt(folder):
     def drained(process, finish):
         process.send_signal(signal.SIGSTOP)
         broker.publish(TOPIC, payloads)
-        return rate(MESSAGES, lambda: process.send_signal(signal.SIGCONT), finish)
+        return per_reading(once(lambda: (process.send_signal(signal.SIGCONT), finish())), MESSAGES)
 
     with closing(Mosquitto(folder)) as broker:
         broker.settings.append("max_queued_messages 0")  # the 20 in flight stay
         broker.start()
-        rates = []
+        peers = []
         for store in folder / "script.db", "-":
             with baseline("subscriber", MESSAGES, store, broker.port) as script:
-                rates.append(drained(script, script.stdout.readline))
+                peers.append(drained(script, script.stdout.readline))
         with running(folder, config(broker, every="30s")) as service:
             ours = drained(service.process, lambda: until_stored(service, MESSAGES))
-    yield compared("MQTT to store, against a commit each", ours, rates[0])
-    yield compared("MQTT to store, against storing nothing", ours, rates[1])
+    yield race("MQTT to store", ours, "paho, and a commit for each", peers[0], 2)
+    yield race("MQTT to store", ours, "paho, storing nothing", peers[1], None)
 
 
-def spin(folder):
+def footprint(folder):
+    for part in _spin, _memory:
+        (place := folder / part.__name__).mkdir()
+        yield from (dict(zip(("What", "motemap", "Target"), row, strict=True)) for row in part(place))
+
+
+def _spin(folder):
     wire, mote = WIRES["spin"], Pty(folder / "mote")
     frames = wire.packets(SPIN_FRAMES_PER_S * SPIN_SECONDS)
-    source = f'format = "spin"\noptions = {{ nodes = 10, channels = {list(wire.options["channels"])} }}\n'
-    with running(folder, config(pty=mote, topic=False, every="30s") + source) as service:
+    with running(folder, config(pty=mote, topic=False, every="30s") + source(wire)) as service:
         processes = [psutil.Process(service.process.pid), service.solver()]
 
         def used():
@@ -113,36 +146,27 @@ def spin(folder):
         for number, frame in enumerate(frames):
             time.sleep(max(0, began + number / SPIN_FRAMES_PER_S - time.monotonic()))
             mote.write(frame)
-        (cpu, written), stored = used(), service.health()["sources"][0]["stored"]
-    yield (
-        f"Ten Spin motes ({stored / SPIN_SECONDS:,.0f} readings/s): CPU",
-        f"{(cpu - before[0]) / SPIN_SECONDS:.1%}",
-        "",
-        "",
-    )
-    yield "Ten Spin motes: bytes written per reading", f"{(written - before[1]) / stored:.1f}", "", ""
+        (cpu, written), readings = used(), stored(service)
+    share = (cpu - before[0]) / SPIN_SECONDS
+    what = f"Ten Spin motes, {readings / SPIN_SECONDS:,.0f} readings/s: share of one core"
+    yield what, f"{share:.1%}", target("5%", share < 0.05)
+    yield "Ten Spin motes: bytes written per reading", f"{(written - before[1]) / readings:.1f}", ""
 
 
-def memory(folder):
+def _memory(folder):
     """With the embedded broker and the page, after several solves."""
     mote = Pty(folder / "mote")
     with running(folder, config(pty=mote, every="1s", window="5s")) as service:
         while service.health()["solves"] < 8:
-            mote.write(text(9900))
+            mote.write(lines(9900))
             time.sleep(0.5)
         for page in "/api/links", "/metrics":
             service.get(page)
         sizes = [process.memory_full_info() for process in (psutil.Process(service.process.pid), service.solver())]
     for name, what in ("rss", "resident"), ("pss", "shared pages split"):
         own, solver = (getattr(size, name) / 2**20 for size in sizes)
-        yield f"100 nodes: service + solver, {what}", f"{own:.0f} + {solver:.0f} MB", "", ""
-
-
-PARTS = {part.__name__: part for part in (serial, mqtt, spin, memory, month, replay)}
-
-if __name__ == "__main__":
-    print(f"{'':<54}{'motemap':>14}{'baseline':>12}{'ratio':>9}")
-    for part in sys.argv[1:] or PARTS:
-        with TemporaryDirectory(prefix="motemap-") as scratch:
-            for row in PARTS[part](Path(scratch)):
-                print("{:<54}{:>14}{:>12}{:>9}".format(*row), flush=True)
+        yield (
+            f"100 nodes: service + solver, {what}",
+            f"{own:.0f} + {solver:.0f} MB",
+            target("150 MB", own + solver < 150),
+        )
