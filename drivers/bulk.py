@@ -1,5 +1,6 @@
 """Splits regular delimited text into columns with numpy, and reads plain numbers and times with no Python loop."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -19,6 +20,7 @@ FIRST_BYTES = np.tri(WIDEST_CELL + 1, WIDEST_CELL + WORD, -1, np.uint8) * 255  #
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # the multiplier of Fibonacci hashing
 SLOT_BITS = 17
 NEWLINE, QUOTE, SPACE = b'\n" '
+UTC_TIMES = re.compile(rb"(?:\d{4}-\d\d-\d\d[T _]\d\d:\d\d:\d\d(?:\.\d{1,9})?Z?\0++)++")
 
 _decode_numbers = msgspec.json.Decoder(list[float]).decode
 
@@ -60,17 +62,12 @@ class Column:
 
     def times(self) -> Floats:
         """As `numbers`, but all may also be ISO 8601 times in UTC."""
-        if not isinstance(self._given, np.ndarray) or self._given.shape[1] < 20:
+        if not isinstance(self._given, np.ndarray) or not UTC_TIMES.fullmatch(self._given.tobytes()):
             return self.numbers()
-        octets = self._given.copy()
-        if not np.isin(octets[:, 10], list(b"T _")).all():
-            return self.numbers()
-        octets[:, 10] = ord("T")
-        times = np.strings.rstrip(_strings(octets), b"Z")
-        if times.tobytes().translate(None, b"\x000123456789.") != b"--T::" * len(times):
-            raise ValueError("a time has a zone, or is not a full date and time")
+        octets = np.where(self._given == ord("Z"), np.uint8(0), self._given)
+        octets[:, len("2024-03-01")] = ord("T")
         # Through a list, because casting a long array with a bad date in it crashes numpy 2.4.
-        return np.array(times.tolist(), "datetime64[us]").view(np.int64) / 1e6
+        return np.array(_strings(octets).tolist(), "datetime64[us]").view(np.int64) / 1e6
 
     def __getitem__(self, row: int) -> str:
         return self.spellings[int(self.codes[row])]

@@ -16,10 +16,13 @@ JOINERS = str.maketrans(dict.fromkeys("\N{ZERO WIDTH JOINER}\N{ZERO WIDTH NON-JO
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
+def is_blank(cell: str) -> bool:
+    return cell.strip().lower() in BLANKS
+
+
 def parse_number(cell: str) -> float:
     """A number with a decimal point or comma; NaN for a blank."""
-    cell = cell.strip()
-    if cell.lower() in BLANKS:
+    if is_blank(cell):
         return nan
     try:
         return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
@@ -41,7 +44,7 @@ def parse_time(cell: str) -> float:
     try:
         moment = datetime.fromisoformat(cell.strip().upper().removesuffix("UTC").rstrip())
     except ValueError:
-        if cell.strip().lower() in BLANKS:
+        if is_blank(cell):
             return nan
         raise ValueError("is neither an epoch number nor ISO 8601, such as 2024-03-01T12:00:00Z") from None
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

@@ -77,7 +77,7 @@ class TableParser:
                 self._reject(self._line, str(error))
             if self.header:
                 return "\n".join([*lines[number:], ""])
-            if not any(mark in self._likeliest[1] for mark in ",;\t\0") and line.strip(",;\t "):
+            if _likeness(line) > _likeness(self._likeliest[1]):
                 self._likeliest = (self._line, line)
             if self._line % MAX_TITLE_LINES == 0 or line == TOO_LONG:
                 self._reject_header()
@@ -130,6 +130,11 @@ class TableParser:
                 start = reader.line_num
         except csv.Error:
             self._reject(before + start + 1, "a cell is far too long; is a closing quote missing?")
+
+
+def _likeness(line: str) -> int:
+    """To a header. A line with several cells, or that is not text, says more than a title does."""
+    return 1 + any(mark in line for mark in ",;\t\0") if line.strip(",;\t ") else 0
 
 
 def _needs_sifting(first_column: Column, header: Header) -> bool:

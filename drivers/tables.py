@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import inf, isnan
 from typing import NamedTuple, NoReturn, TextIO, TypeVar
 
-from drivers.cells import GROUPED, escape, id_fault, parse_number, unescape
+from drivers.cells import GROUPED, escape, id_fault, is_blank, parse_number, unescape
 from drivers.errors import InputError, quote
 from drivers.files import Pathname, blaming, read_chunks
 from drivers.grid import Rows, TableParser, fail
@@ -62,7 +62,7 @@ def read_positions(path: Pathname, aliases: Mapping[str, str] | None = None) -> 
         rows = read_rows(path, POSITIONS)
         geographic = any("lat" in row.cells for row in rows)
         axes = ["lat", "lon"] if geographic else ["x", "y"]
-        if any(row.cells.get("z", "").strip() for row in rows):
+        if not all(is_blank(row.cells.get("z", "")) for row in rows):
             axes.append("z")
         _check_decimal_marks(rows, axes)
         points = [(row, row.node(), tuple(map(row.number, axes))) for row in rows]
@@ -71,7 +71,7 @@ def read_positions(path: Pathname, aliases: Mapping[str, str] | None = None) -> 
 
 def read_heights(path: Pathname, aliases: Mapping[str, str] | None = None) -> dict[str, float]:
     with blaming(path):
-        rows = [row for row in read_rows(path, HEIGHTS) if row.cells["z"].strip()]
+        rows = [row for row in read_rows(path, HEIGHTS) if not is_blank(row.cells["z"])]
         _check_decimal_marks(rows, ["z"])
         return _by_node([(row, row.node(), row.number("z")) for row in rows], aliases or {})
 

@@ -53,21 +53,23 @@ class Log(TextDecoder[LogOptions]):
         self._fields |= {name: self._prefix.groups + at for name, at in self._pattern.groupindex.items()}
 
     def decode_lines(self, text: str) -> Batch:
-        records = [record for line in split_lines(COLOUR.sub("", text)) for record in self._records(line)]
+        records = self._records(split_lines(COLOUR.sub("", text)))
         cells = {name: map(itemgetter(at), records) for name, at in self._fields.items()}
         if self.options.prefix == "cooja" and "time" not in self._pattern.groupindex:
             cells["time"] = map(_cooja_seconds, cells["time"])
         return to_batch(Rows.of(cells, range(len(records))), lambda _, cause: self.rejected.append(cause))
 
-    def _records(self, line: str) -> list[tuple[str, ...]]:
+    def _records(self, lines: list[str]) -> list[tuple[str, ...]]:
         """A line that lists several neighbours gives a record for each."""
-        if not (prefix := self._prefix.match(line)):
-            self.reject_line(line, f"lacks the {self.options.prefix} prefix")
-            return []
-        shared = (str(self.options.rx), *prefix.groups())
-        records = [shared + match.groups("") for match in self._pattern.finditer(line[prefix.end() :].strip("\r"))]
-        if not records:
-            self.reject_line(line, "does not match the pattern")
+        records, rx = [], (str(self.options.rx),)
+        for line, prefix in zip(lines, map(self._prefix.match, lines), strict=True):
+            if not prefix:
+                self.reject_line(line, f"lacks the {self.options.prefix} prefix")
+            elif found := self._pattern.findall(line[prefix.end() :].strip("\r")):
+                for groups in found:
+                    records.append(rx + prefix.groups() + groups)
+            else:
+                self.reject_line(line, "does not match the pattern")
         return records
 
 

@@ -94,7 +94,8 @@ class SpinLog(TextDecoder[SpinLogOptions]):
 def _parse(lines: list[str], width: int) -> NDArray[np.void]:
     with suppress(ValueError):
         rows = np.loadtxt(lines, [("levels", np.int16, width), ("time", np.float64)], comments=None, ndmin=1)
-        if (np.isfinite(rows["time"]) & (rows["time"] >= 0)).all():
+        is_plain = not "".join(lines).encode().translate(None, b"0123456789-. \t")
+        if is_plain and np.abs(rows["levels"]).max() < 1000 and rows["time"].min() >= 0:
             return rows
     raise ValueError("is not a row of levels and a time")
 

@@ -25,6 +25,7 @@ def saved(tmp_path):
         "node,x,y\n007,1.125,-2\nb,0,3\n",
         "\ufeffSurvey of lab 3;;\r\n;;\r\nY [m];Node ID;X [m]\r\n-2;007;1,125\r\n3;b;0\r\n;;\r\n",
         "id\tx\ty\tz\tnote\n007\t1,125\t-2\nb\t0\t3\t\tby the door",
+        '"node","x","y","z"\n"007",1.125,-2,NA\n"b",0,3,NA\n',
         "node    x     y\n007     1.125 -2\nb       0     3\n",
         "id,node,x,y\n1,007,1.125,-2\n2,b,0,3\n3,b,0.0,3\n",
     ],
@@ -60,6 +61,15 @@ def test_degrees_heights_and_aliases(saved):
 def test_a_bad_table_is_refused_with_its_line_and_cause(saved, read, text, message):
     with pytest.raises(InputError, match=message):
         read(saved(text))
+
+
+def test_a_height_that_is_not_known_is_left_out(saved):
+    assert read_heights(saved("node,z\na,NA\nb,\nc,1.5\n")) == {"c": 1.5}
+
+
+def test_a_table_of_one_column_is_blamed_on_its_header(saved):
+    with pytest.raises(InputError, match=r"line 1: .* found 'node'"):
+        read_heights(saved("node\na\nb\n"))
 
 
 def test_a_missing_file_is_named(tmp_path):

@@ -68,3 +68,11 @@ def test_a_short_line_is_skipped_even_if_it_ends_with_a_channel():
     found, (cause,) = decode("spin-log", log_line(4, 2, 1)[1] + log_line(4, 1, 2)[1], {"nodes": 4})
     assert len(found) == 24
     assert "has 12 levels where earlier lines have 24" in cause
+
+
+def test_bad_lines_of_a_log_cost_only_themselves():
+    good = "-50 -51 -52 -53 -54 -55 100\n"
+    bad = ["-50 -51 200\n", good.replace("-52", "-5.2"), good.replace("100", "nan"), good.replace("100", "-1"), "\0\n"]
+    readings, causes = decode("spin-log", "booting\n" + good + good.join(bad) + " \n" + good, {"nodes": 3})
+    assert ([level for _, _, level in readings], len(causes)) == ([-50, -51, -52, -53, -54, -55] * 6, 6)
+    assert "has 2 levels where earlier lines have 6" in causes[1]
