@@ -1,6 +1,7 @@
 """The refined map of one connected network: scout, check the anchors, then sample with them."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,8 +19,15 @@ from localization.refinement.warp import warp
 from localization.suspects import Suspects, find_suspects
 
 STEPS, FOLLOWING_STEPS = 300, 80
-FAR_OFF = 1.3  # radii; a sound anchor is hardly ever farther than this from where the radio puts it
+FAR_OFF = 1.6  # radii; a sound anchor is hardly ever farther than this from where the radio puts it
 MANY_LINKS = 5000  # from here on, scouts agree, and only the best is worth a long run
+
+
+class Problem(NamedTuple):
+    method: str
+    network: Network
+    bounds: Bounds | None
+    heights: Floats  # NaN where a node's is not known
 
 
 @dataclass(frozen=True)
@@ -47,10 +55,9 @@ def relative_map(method: str, network: Network) -> Floats:
     return mean_shape(chain.run(evidence, scouts[0].run.last, STEPS, roughness).draws)[0]
 
 
-def estimate(
-    method: str, network: Network, bounds: Bounds | None, heights: Floats, last: Estimate | None = None
-) -> Estimate:
+def estimate(problem: Problem, last: Estimate | None = None) -> Estimate:
     """A full solve, in which the `last` one competes with fresh starts."""
+    method, network, bounds, heights = problem
     evidence = Evidence(network)
     scouts, roughness = scout(evidence, starts.shapes(method, network, spanned_dimensions(network, heights)))
 
@@ -73,10 +80,10 @@ def estimate(
     return _in_metres(posterior, ties, Findings(roughness, mirrored, review))
 
 
-def follow(network: Network, bounds: Bounds | None, heights: Floats, last: Estimate, seed: int) -> Estimate:
+def follow(problem: Problem, last: Estimate, seed: int) -> Estimate:
     """A short run from where the last solve ended."""
-    evidence, roughness = Evidence(network), last.findings.roughness
-    ties = Ties(network.without_anchors(last.findings.review.suspects), bounds, heights)
+    evidence, roughness = Evidence(problem.network), last.findings.roughness
+    ties = Ties(problem.network.without_anchors(last.findings.review.suspects), problem.bounds, problem.heights)
     run = chain.run(evidence, _resumed(last, ties, evidence), FOLLOWING_STEPS, roughness, ties, seed)
     return _in_metres(pool(evidence, [run], ties, roughness), ties, last.findings)
 

@@ -10,6 +10,7 @@ from localization.refinement.radio import Radio
 from localization.survey import Review
 from localization.tracking import Track
 
+LAYOUT = 1  # part of every key: a track in another layout is not recalled, which costs one full solve
 NONE = -1
 
 

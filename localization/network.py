@@ -21,7 +21,7 @@ class Network:
     metric: bool = False
     readings: Floats | float = 1.0  # (n, n) symmetric: how many readings each level is the mean of
     transmits: Mask | bool = True  # (n,) whether anyone has heard the node
-    listens: Mask | bool = True  # (n,) whether the node has reported hearing anyone
+    weakest: Floats | float = -np.inf  # (n,) the lowest level that the node reports; infinite if it never listens
 
     def __len__(self) -> int:
         return len(self.level)

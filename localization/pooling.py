@@ -31,8 +31,11 @@ def pieces(links: Links, anchors: Anchors, dimensions: int) -> list[Piece]:
         return []
     tx, rx, level = links.tx[usable], links.rx[usable], _levels(links)[usable]
     offset = float(level.max())
-    first, second, level, readings = _pool(tx, rx, level - offset, links.count[usable], n, links.measure == "rssi")
-    transmits, listens = np.bincount(tx, minlength=n) > 0, np.bincount(rx, minlength=n) > 0
+    pair, index = np.unique(np.minimum(tx, rx) * n + np.maximum(tx, rx), return_inverse=True)
+    first, second = np.divmod(pair, n)
+    level, readings = _pool(index, level - offset, links.count[usable], links.measure == "rssi")
+    transmits, weakest = np.bincount(tx, minlength=n) > 0, np.full(n, np.inf)
+    np.minimum.at(weakest, rx, level[index])
     labels = connected_components(coo_array((np.ones(len(first)), (first, second)), (n, n)), directed=False)[1]
     order = _canonical_order(first, second, level, np.array([node in anchors for node in links.nodes]))
     found = []
@@ -54,7 +57,7 @@ def pieces(links: Links, anchors: Anchors, dimensions: int) -> list[Piece]:
             metric=links.measure == "range",
             readings=_symmetric(len(nodes), pairs, readings[inside], 0),
             transmits=transmits[members],
-            listens=listens[members],
+            weakest=weakest[members],
         )
         found.append(Piece(nodes, network, offset))
     return sorted(found, key=lambda piece: -len(piece.nodes))
@@ -66,16 +69,13 @@ def _levels(links: Links) -> Floats:
     return links.mean if links.measure == "rssi" else np.zeros_like(links.mean)
 
 
-def _pool(
-    tx: Indices, rx: Indices, level: Floats, count: Floats, n: int, as_power: bool
-) -> tuple[Indices, Indices, Floats, Floats]:
+def _pool(index: Indices, level: Floats, count: Floats, as_power: bool) -> tuple[Floats, Floats]:
     """One level per pair. Channels are averaged as power, which a deep fade on one of them hardly moves."""
-    pair, index = np.unique(np.minimum(tx, rx) * n + np.maximum(tx, rx), return_inverse=True)
     weight = count / (count + 1)
     mean = np.bincount(index, weight * (10 ** (level / 10) if as_power else level)) / np.bincount(index, weight)
     pooled = np.round((10 * np.log10(mean) if as_power else mean) / LEVEL_STEP) * LEVEL_STEP
     readings = np.bincount(index, np.minimum(np.ceil(count), MOST_READINGS))
-    return pair // n, pair % n, pooled.astype(float), readings.astype(float)
+    return pooled.astype(float), readings.astype(float)
 
 
 def _canonical_order(first: Indices, second: Indices, level: Floats, is_anchor: Floats) -> Indices:

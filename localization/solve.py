@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from localization import answers, starts
-from localization.estimate import relative_map
+from localization.estimate import Problem, relative_map
 from localization.links import Anchors, Bounds, Links
-from localization.memory import recall, remember
+from localization.memory import LAYOUT, recall, remember
 from localization.methods import METHODS
 from localization.pooling import Piece, pieces
 from localization.solution import Position, Solution, SolveError
@@ -91,10 +91,10 @@ def _refined(piece: Piece, request: Request, links: Links) -> Solution:
     nodes, network = piece.nodes, piece.network
     anchors = sorted(zip([nodes[i] for i in network.anchors], network.known.tolist(), strict=True))
     settings = request.method, links.measure, request.bounds, sorted(request.heights.items()), anchors
-    key = f"{zlib.crc32(repr(settings).encode()):x}"
+    key = f"{zlib.crc32(repr((LAYOUT, settings)).encode()):x}"
     heights = np.array([request.heights.get(node, np.nan) for node in nodes])
     last = recall(request.memory, nodes, key, network.dimensions)
-    now = track(request.method, network, request.bounds, heights, last)
+    now = track(Problem(request.method, network, request.bounds, heights), last)
     estimate, mirrored = now.estimate, now.estimate.findings.mirrored
     return Solution(
         tuple(answers.positions(piece, estimate.points, estimate.radius95, mirrored).values()),

@@ -13,6 +13,7 @@ from localization.network import Network
 AUTO = ("le-kspp", "hlle", "mds-map")
 AUTO_ANCHORED = "dwmds"
 FALLBACK = "mds-map"
+WIDEST = 20  # times the anchors' span; a wider map has collapsed its anchors onto one spot
 
 
 def placed(names: Iterable[str], network: Network) -> list[Floats]:
@@ -39,4 +40,9 @@ def unrefined(method: str, network: Network) -> Floats | None:
         distance = np.linalg.norm(points[first] - points[second], axis=1)
         return float(np.var(np.log(distance + 0.1 * distance.mean() + 1e-12) - log_range))
 
-    return min(placed(AUTO if method == "auto" else [method], network), key=misfit, default=None)
+    maps = placed(AUTO if method == "auto" else [method], network)
+    if network.has_frame:
+        maps = [
+            points for points in maps if np.ptp(points, axis=0).max() < WIDEST * np.ptp(network.known, axis=0).max()
+        ]
+    return min(maps, key=misfit, default=None)

@@ -15,7 +15,7 @@ Suspects = dict[int, int | None]  # each node with the anchor that it seems to b
 STRETCHES, BENDS, SCATTERS = (0.1, 0.4), (0.15, 0.6), (0.1, 0.25)
 SMOOTHEST = 0.2  # the least roughness allowed for, since a scout may not have settled
 SCOUT_INFLATION = 2.0  # a scout's run is too short to show all of its variance
-WRONG_ODDS = 1.0  # the log odds over no mistake that a suspicion needs
+WRONG_ODDS = 3.0  # the log odds over no mistake that a suspicion needs
 CLEAR_ODDS = 1.0  # and over any mistake of other anchors
 MOST_SWAPS = 12
 

@@ -9,16 +9,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from localization.estimate import Estimate, estimate, follow
-from localization.links import Bounds, Floats, Mask
+from localization.estimate import Estimate, Problem, estimate, follow
+from localization.links import Floats, Mask
 from localization.network import Network
 
 FULL_EVERY = 20  # solves; so that a bad map does not stick
-CHANGED = 0.2  # the share of links gained or lost that calls for a new map
-SETTLED_GAIN = 0.1  # how much of a fresh position a still node takes on
-STIRRED = 0.35  # a change of pull, over the distance to the neighbours, that shows a move
-MOVED_RADII = 0.7
-PULL_DB = 20.0  # a neighbour this much weaker counts a tenth as much
+CHANGED = 0.2  # the share of links or nodes gained or lost that calls for a new map
+SETTLED_GAIN, MOVING_GAIN = 0.1, 0.7  # how much of a fresh position a node takes on
+MOVED_RADII = 0.7  # how far a node must go for its move to be announced
+PULL_DB = 12.0  # a neighbour this much weaker counts a tenth as much
+# Changes of pull, over the distance to the neighbours:
+STIRRED = 0.2  # shows a move
+RESTLESS = 4.0  # unless it is less than this many times the median node's
+LEAP = 0.6  # is too far for a run to follow, so the node starts again from its pull
 
 
 @dataclass(frozen=True)
@@ -34,42 +37,40 @@ class Track:
     links: int  # when it was
 
 
-def track(method: str, network: Network, bounds: Bounds | None, heights: Floats, last: Track | None) -> Track:
-    links = int(network.heard.sum())
-    if not last or abs(links - last.links) > CHANGED * last.links or np.isnan(last.pull[:, 0]).mean() > CHANGED:
-        fresh = estimate(method, network, bounds, heights)
-        pull = _pull(network, fresh.points)[0]
-        return Track(fresh, pull, fresh.points, pull, np.zeros(len(network), bool), 0, links)
+def track(problem: Problem, last: Track | None) -> Track:
+    network, links = problem.network, int(problem.network.heard.sum())
+    if last and abs(links - last.links) <= CHANGED * last.links and np.isnan(last.pull).mean() <= CHANGED:
+        pull, reach = _pull(network, last.estimate.points)
+        change = np.nan_to_num(_apart(pull, last.pull) / reach, nan=2 * LEAP)
+        if np.median(change) < LEAP:
+            return _advance(problem, last, pull, reach, change)
+    fresh = estimate(problem)
+    pull = _pull(network, fresh.points)[0]
+    return Track(fresh, pull, fresh.points, pull, np.zeros(len(network), bool), 0, links)
 
+
+def _advance(problem: Problem, last: Track, pull: Floats, reach: Floats, change: Floats) -> Track:
     old, age = last.estimate, last.age + 1
-    pull, reach = _pull(network, old.points)
-    stir = np.nan_to_num(_apart(pull, last.pull) / (STIRRED * reach), nan=np.inf)
-    start = replace(old, draw=np.where(stir[:, None] > 1.5, pull, old.draw))
+    start = replace(old, draw=np.where(change[:, None] > LEAP, pull, old.draw))
+    telling = max(STIRRED, RESTLESS * np.median(change))
+    gain = np.clip((change / telling) ** 2, np.where(last.moving, MOVING_GAIN, SETTLED_GAIN), 1)
     if age % FULL_EVERY:
-        fresh = follow(network, bounds, heights, start, age)
+        fresh = follow(problem, start, age)
     else:
-        fresh = estimate(method, network, bounds, heights, start)
-
-    gain = np.clip(stir**2, SETTLED_GAIN, 1)
-    if not age % FULL_EVERY:
+        fresh = estimate(problem, start)
         gain[_apart(fresh.points, old.points) > fresh.radius95] = 1
     points = _towards(old.points, fresh.points, gain)
     radius95 = np.fmax(fresh.radius95, old.radius95 + SETTLED_GAIN / 4 * (fresh.radius95 - old.radius95))
+
     # Neighbours that were just updated shift a node's pull, which must not pass for a move of its own.
-    shift = _pull(network, points)[0] - pull
-    rest_pull, away = last.rest_pull + shift, _apart(points, last.rest)
-    moved = (away > MOVED_RADII * radius95) & (_apart(pull, last.rest_pull) > STIRRED * reach)
-    moving = moved | last.moving & (stir > 0.3)
-    resting = ~moving & np.isfinite(away)
-    return Track(
-        replace(fresh, points=points, radius95=radius95),
-        _towards(last.pull, pull, gain) + shift,
-        np.where(resting[:, None], last.rest, points),
-        np.where(resting[:, None], rest_pull, pull + shift),
-        moving,
-        age,
-        last.links,
-    )
+    shift = _pull(problem.network, points)[0] - pull
+    away = _apart(points, last.rest)
+    moved = (away > MOVED_RADII * radius95) & (_apart(pull, last.rest_pull) > 1.5 * telling * reach)
+    moving = moved | last.moving & (_apart(points, old.points) > 0.05 * radius95)
+    resting = (~moving & np.isfinite(away))[:, None]
+    rest, rest_pull = np.where(resting, last.rest, points), np.where(resting, last.rest_pull, pull) + shift
+    published = replace(fresh, points=points, radius95=radius95)
+    return Track(published, _towards(last.pull, pull, gain) + shift, rest, rest_pull, moving, age, last.links)
 
 
 def _pull(network: Network, points: Floats) -> tuple[Floats, Floats]:

@@ -60,11 +60,12 @@ def run(
     gain_variance, draws, likelihoods = GAIN_DB**2, [], []
     for step in range(steps):
         if step % RELIST == 0:
-            pairs, layout = evidence.pairs(points, radio.horizon(evidence)), Layout(points[:spanned], roughness)
+            pairs, floors = evidence.pairs(points, radio.horizon(evidence))
+            layout = Layout(points[:spanned], roughness)
         if field and step % (2 * RELIST) == 0:
             field.follow(evidence, points)
         excess = pairs.both(gains) + field.at(pairs) if field else pairs.both(gains)
-        found = scores(radio, evidence, pairs, points, excess, bearings=bool(field))
+        found = scores(radio, evidence, pairs.offsets(points), floors, excess, bearings=bool(field))
         pull, tautness = ties.springs(points, roughness) if ties else (0, 0)
         force[:-1] = pairs.push(found.by_offset) + pull
         force[:spanned] += layout.force(points[:spanned])

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from localization.links import Floats
 from localization.network import Network
 from localization.refinement.pairs import Array, Pairs, within
 
@@ -16,9 +17,9 @@ class Evidence:
         self.floor = float(np.nanmin(network.level))
         self.has_levels = bool(np.nanmax(network.level) > self.floor)
         heard = network.heard
-        if self._is_clipped(network):
+        if (clipped := _clipped_at(network.level[heard])) is not None:
             # A clipped level says what silence says: the link is at the floor or below it.
-            self.floor += CLIPPED_DB
+            self.floor = clipped + CLIPPED_DB
             clear = network.level > self.floor
             needy = clear.sum(axis=0) < FEWEST_CLEAR_LINKS
             heard = clear | heard & (needy | needy[:, None])
@@ -27,21 +28,30 @@ class Evidence:
         self.level = network.level[first, second].astype(np.float32)
         readings = np.broadcast_to(network.readings, heard.shape)[first, second]
         self.precision = ((1 + NOISE_SHARE / readings) ** -0.5).astype(np.float32)
-        could_hear = np.outer(np.broadcast_to(network.transmits, self.nodes), network.listens)
+        # A node may be deafer than the rest, or report only its best neighbours, so each has a floor of its own.
+        self._transmits = np.broadcast_to(network.transmits, self.nodes)
+        self._floors = np.broadcast_to(np.maximum(network.weakest, self.floor), self.nodes).astype(np.float32)
+        could_hear = np.outer(self._transmits, np.isfinite(self._floors))
         self._silent = (could_hear | could_hear.T) & ~heard & ~np.eye(self.nodes, dtype=bool)
         self.has_silence = bool(self._silent.any())
 
-    def pairs(self, points: Array, reach: float) -> Pairs:
-        """The links, followed by the silent pairs that are closer than `reach`."""
+    def pairs(self, points: Array, reach: float) -> tuple[Pairs, Array]:
+        """The links followed by the silent pairs within `reach`, and the level that each of those stayed below."""
         if not self.has_silence:
-            return self.links
+            return self.links, self.level[:0]
         first, second = within(points, reach)
         silent = self._silent[first, second]
-        return Pairs(
-            np.append(self.links.first, first[silent]), np.append(self.links.second, second[silent]), self.nodes
-        )
+        first, second = first[silent], second[silent]
+        ways = [
+            np.where(self._transmits[tx], self._floors[rx], np.inf) for tx, rx in ((first, second), (second, first))
+        ]
+        pairs = Pairs(np.append(self.links.first, first), np.append(self.links.second, second), self.nodes)
+        return pairs, np.minimum(*ways)
 
-    def _is_clipped(self, network: Network) -> bool:
-        above = (network.level[network.heard] - self.floor) / CLIPPED_DB
-        lowest, next_lowest = np.sum(above <= 1), np.sum((above > 1) & (above <= 3)) / 2
-        return self.has_levels and bool(1.5 * next_lowest + 10 < lowest < 0.7 * len(above))
+
+def _clipped_at(levels: Floats) -> float | None:
+    """The level at which the weakest links pile up, if they do. A few stray ones below it change nothing."""
+    floor = float(np.quantile(levels, 0.01, method="lower"))
+    above = (levels - floor) / CLIPPED_DB
+    lowest, next_lowest = np.sum(above <= 1), np.sum((above > 1) & (above <= 3)) / 2
+    return floor if 1.5 * (next_lowest + 0.01 * len(levels)) + 10 < lowest < 0.7 * len(levels) else None

@@ -11,12 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from localization.refinement.evidence import Evidence
-from localization.refinement.pairs import Array, Pairs, squared
+from localization.refinement.pairs import Array, squared
 
 DB_PER_NEPER = 10 / np.log(10)
 TAIL = 6.0  # degrees of freedom of the noise
 EXPONENT, EXPONENT_SD = 2.5, 0.7
 BEARING_DB = 1.0
+NOISE_DB, NOISE_SD = 3.0, 0.4
 NEAR, NEAR_SD = 0.3, 1.0
 SHARPEST_EDGE = 0.02
 PROBIT = 1.7  # makes a logistic curve stand in for the normal distribution function
@@ -32,9 +33,7 @@ class Radio(NamedTuple):
     log_reach: float  # where the chance of hearing has halved
     log_edge: float  # the width of that fall, in log distance
     log_odds: float  # of hearing a pair that is well within reach
-    cos2: float = 0.0  # dB by bearing, for antennas that all point one way
-    sin2: float = 0.0
-    cos4: float = 0.0
+    cos4: float = 0.0  # dB by four times the bearing: walls, corridors and rows of antennas stand at right angles
     sin4: float = 0.0
 
     @property
@@ -54,7 +53,7 @@ class Radio(NamedTuple):
         return self._replace(reference=self.reference - self.slope * shift, log_reach=self.log_reach - shift)
 
 
-LONGEST_STEP = np.array(Radio(3, 2, 0.3, 0.3, 0.3, 0.3, 1, 1, 1, 1, 1))
+LONGEST_STEP = np.array(Radio(3, 2, 0.3, 0.3, 0.3, 0.3, 1, 1, 1))
 
 
 def first_guess(evidence: Evidence, points: Array) -> Radio:
@@ -78,15 +77,14 @@ class Scores:
     level_information: Array
 
 
-def scores(radio: Radio, evidence: Evidence, pairs: Pairs, points: Array, excess: Array, bearings: bool) -> Scores:
-    offsets = pairs.offsets(points)
+def scores(radio: Radio, evidence: Evidence, offsets: Array, floors: Array, excess: Array, bearings: bool) -> Scores:
     near2, edge = float(np.exp(2 * radio.log_near)), float(np.exp(radio.log_edge))
     distance2 = squared(offsets) + near2
     log_distance = np.log(distance2) / 2
     level = radio.reference - radio.slope * log_distance + excess
-    harmonics = _harmonics(offsets, distance2) if bearings else []
-    for amplitude, harmonic in zip(radio[7:], harmonics, strict=False):
-        level += amplitude * harmonic
+    if bearings:
+        cos4, sin4 = _fourfold(offsets, distance2)
+        level += radio.cos4 * cos4 + radio.sin4 * sin4
 
     h, noise = len(evidence.level), float(np.exp(radio.log_noise))
     by_level, by_noise, information, by_margin, by_odds = np.zeros((5, len(level)), np.float32)
@@ -99,7 +97,7 @@ def scores(radio: Radio, evidence: Evidence, pairs: Pairs, points: Array, excess
         by_level[:h], by_noise[:h] = pull * precision, pull * error - 1
         information[:h] = precision**2 * ((TAIL + 1) / (TAIL + 3))
         likelihood -= (TAIL + 1) / 2 * float(np.log1p(error**2 / TAIL).sum()) + h * radio.log_noise
-        headroom = (level[h:] - evidence.floor) * (PROBIT / noise)
+        headroom = (level[h:] - floors) * (PROBIT / noise)
         clears = _logistic(headroom)
     if evidence.has_silence:
         chance, ceiling = _logistic(margin), float(_logistic(np.array(radio.log_odds)))
@@ -117,14 +115,12 @@ def scores(radio: Radio, evidence: Evidence, pairs: Pairs, points: Array, excess
     by_reach = by_margin / edge
     outward = (-radio.slope * by_level - by_reach) / distance2
     by_offset = offsets * outward
+    by_radio = [by_level, -log_distance * by_level, outward * near2, by_noise, by_reach, -by_margin * margin, by_odds]
     if bearings:
-        cos2, sin2, cos4, sin4 = harmonics
-        turning = 2 * (radio.sin2 * cos2 - radio.cos2 * sin2) + 4 * (radio.sin4 * cos4 - radio.cos4 * sin4)
-        turning *= by_level / distance2
+        turning = 4 * (radio.sin4 * cos4 - radio.cos4 * sin4) * by_level / distance2
         by_offset[0] -= offsets[1] * turning
         by_offset[1] += offsets[0] * turning
-    by_radio = [by_level, -log_distance * by_level, outward * near2, by_noise, by_reach, -by_margin * margin, by_odds]
-    by_radio += [harmonic * by_level for harmonic in harmonics]
+        by_radio += [cos4 * by_level, sin4 * by_level]
     radial = radio.slope**2 * information + (chance * (1 - chance) / edge**2 if evidence.has_silence else 0)
     return Scores(likelihood, by_offset, by_level, by_radio, radial / distance2, information)
 
@@ -132,8 +128,10 @@ def scores(radio: Radio, evidence: Evidence, pairs: Pairs, points: Array, excess
 def learn(radio: Radio, found: Scores, nodes: int, roughness: float) -> Radio:
     """Half a scoring step towards the likeliest radio for this map."""
     count, bearing = len(found.by_radio), BEARING_DB * roughness
-    usual = Radio(radio.reference, EXPONENT * DB_PER_NEPER, np.log(NEAR / nodes**0.5), 1.4, radio.log_reach, -1.9, 4)
-    doubt = Radio(10, EXPONENT_SD * DB_PER_NEPER, NEAR_SD, 2, 1, 1, 2, bearing, bearing, bearing, bearing)
+    usual = Radio(
+        radio.reference, EXPONENT * DB_PER_NEPER, np.log(NEAR / nodes**0.5), np.log(NOISE_DB), radio.log_reach, -1.9, 4
+    )
+    doubt = Radio(10, EXPONENT_SD * DB_PER_NEPER, NEAR_SD, NOISE_SD, 1, 1, 2, bearing, bearing)
     values, firmness, each = np.array(radio), np.array(doubt[:count]) ** -2.0, np.array(found.by_radio)
     gradient = each.sum(axis=1) + firmness * (np.array(usual) - values)[:count]
     step = np.linalg.solve(each @ each.T + np.diag(firmness), gradient)
@@ -142,9 +140,9 @@ def learn(radio: Radio, found: Scores, nodes: int, roughness: float) -> Radio:
     return learnt._replace(log_edge=max(learnt.log_edge, float(np.log(SHARPEST_EDGE))))
 
 
-def _harmonics(offsets: Array, distance2: Array) -> list[Array]:
+def _fourfold(offsets: Array, distance2: Array) -> tuple[Array, Array]:
     cos2, sin2 = (offsets[0] ** 2 - offsets[1] ** 2) / distance2, 2 * offsets[0] * offsets[1] / distance2
-    return [cos2, sin2, cos2**2 - sin2**2, 2 * cos2 * sin2]
+    return cos2**2 - sin2**2, 2 * cos2 * sin2
 
 
 def _logistic(x: Array) -> Array:

@@ -24,7 +24,9 @@ def scout(evidence: Evidence, maps: Sequence[Floats]) -> tuple[list[Scout], floa
     doubt = shadowing.roughness(2 * links)
     runs = [chain.run(evidence, chain.State.at(points, evidence), STEPS, doubt, scouting=True) for points in maps]
     runs.sort(key=lambda run: -run.likelihood)
-    roughness = shadowing.roughness(links, runs[0].correlation, runs[0].last.radio.range_error)
+    # With few links a map can fit them all, whatever their errors.
+    range_error = runs[0].last.radio.range_error if links > 3.5 * evidence.nodes else 1
+    roughness = shadowing.roughness(links, runs[0].correlation, range_error)
     return [Scout(*mean_shape(run.draws), run) for run in runs], roughness
 
 

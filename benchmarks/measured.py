@@ -1,0 +1,38 @@
+"""The measured sites, and anchors on them as an installer would choose."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from drivers.tables import read_positions
+from drivers.traces import read_trace
+from localization.links import Links
+from storage.average import average
+
+FOLDER = Path(__file__).resolve().parents[2] / "shared/sites"
+
+
+@dataclass(frozen=True)
+class Measured:
+    links: Links
+    truth: dict
+
+    @classmethod
+    def read(cls, name):
+        truth = read_positions(FOLDER / name / "truth.csv").points
+        return cls(average(read_trace(FOLDER / name / "links.csv.gz")), {n: p[:2] for n, p in truth.items()})
+
+    @property
+    def size(self):
+        """The RMS distance of the nodes from their centre."""
+        return float(np.sqrt(np.var(list(self.truth.values()), axis=0).sum()))
+
+    def anchors(self, count, random):
+        """Each is drawn from the tenth of the nodes that are farthest from those before it."""
+        nodes, points = list(self.truth), np.array(list(self.truth.values()))
+        chosen = [random.integers(len(nodes))]
+        while len(chosen) <= count:
+            gaps = np.linalg.norm(points[:, None] - points[chosen], axis=2).min(axis=1)
+            chosen.append(random.choice(np.argsort(-gaps)[: max(2, len(nodes) // 10)]))
+        return {nodes[index]: self.truth[nodes[index]] for index in chosen[1:]}

@@ -1,0 +1,73 @@
+"""How well the help with the survey works on the measured sites: `python -m benchmarks.survey`."""
+
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+
+import click
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.figures import markdown
+from benchmarks.measured import Measured
+from localization.errors import accuracy
+from localization.solve import solve
+
+SETTINGS = [("office44", 4), ("office44", 6), ("outdoor28", 4), ("outdoor28", 6), ("lille224", 10), ("grenoble344", 10)]
+
+
+def times_ten(anchors):
+    node, (x, y) = next(iter(anchors.items()))
+    return {node: (10 * x, y) if abs(x) > abs(y) else (x, 10 * y)}
+
+
+def x_for_y(anchors):
+    """Of the anchor that this moves the most: near the diagonal it would be no mistake."""
+    node = max(anchors, key=lambda node: abs(anchors[node][0] - anchors[node][1]))
+    return {node: anchors[node][::-1]}
+
+
+def swapped_ids(anchors):
+    one, other, *_ = anchors
+    return {one: anchors[other], other: anchors[one]}
+
+
+MISTAKES = {"Times ten": times_ten, "x for y": x_for_y, "Swapped ids": swapped_ids}
+
+
+def trial(site, count, seed):
+    random = np.random.default_rng(seed)
+    anchors = site.anchors(count, random)
+    sound = solve(site.links, anchors)
+    found = {"alarm": bool(sound.survey.suspects), "expected": sound.survey.expected_error or np.nan}
+    found["rmse"] = accuracy(sound, site.truth).rmse
+    for name, mistake in MISTAKES.items():
+        wrong = mistake(anchors)
+        named = {suspect.node for suspect in solve(site.links, anchors | wrong).survey.suspects}
+        found[name], found[f"{name}, innocent"] = named == set(wrong), bool(named - set(wrong))
+    for name, node in (
+        ("suggested", sound.survey.next_anchor),
+        ("random", random.choice(sorted(site.truth - anchors.keys()))),
+    ):
+        found[name] = accuracy(solve(site.links, anchors | {node: site.truth[node]}), site.truth).rmse
+    return found
+
+
+@click.command()
+@click.option("--trials", default=20, show_default=True, help="Sets of anchors per row.")
+def main(trials):
+    suspects, advice = [], []
+    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
+        for name, count in SETTINGS:
+            found = list(pool.map(partial(trial, Measured.read(name), count), range(100, 100 + trials)))
+            mean = {key: np.nanmean([one[key] for one in found]) for key in found[0]}
+            row = {"Site": f"`{name}`", "Anchors": str(count)}
+            caught = {key: f"{mean[key]:.0%} ({mean[f'{key}, innocent']:.0%})" for key in MISTAKES}
+            suspects.append(row | {"False alarms": f"{mean['alarm']:.0%}"} | caught)
+            errors = {"True RMSE": "rmse", "Expected": "expected", "With the suggested anchor": "suggested"}
+            errors["With a random one"] = "random"
+            advice.append(row | {heading: f"{mean[key]:.2f} m" for heading, key in errors.items()})
+    click.echo(f"{markdown(suspects)}\n{markdown(advice)}")
+
+
+if __name__ == "__main__":
+    main()

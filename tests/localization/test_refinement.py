@@ -1,0 +1,76 @@
+"""The parts of the refinement, and the whole on measured sites."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from drivers.tables import read_positions
+from drivers.traces import read_trace
+from localization.errors import accuracy
+from localization.pooling import pieces
+from localization.refinement.chain import State
+from localization.refinement.evidence import Evidence
+from localization.refinement.radio import scores
+from localization.refinement.scouting import scout
+from localization.simulator import Radio, simulate
+from localization.solve import solve
+from storage.average import average
+
+
+def evidence_and_truth(site, links=None):
+    nodes, network, _ = pieces(links or site.links(), {}, 2)[0]
+    return Evidence(network), np.array([site.truth[node] for node in nodes])
+
+
+@pytest.mark.parametrize("measure", ["rssi", "connectivity"])
+def test_the_scores_are_the_derivatives_of_the_likelihood(measure):
+    site = simulate(nodes=25, side=100, radio=Radio(fading_edge=True), seed=1)
+    evidence, truth = evidence_and_truth(site, site.links(measure))
+    state = State.at(truth, evidence)
+    radio = state.radio._replace(cos4=1, sin4=-2, log_near=-6)
+    pairs, floors = evidence.pairs(state.points, np.inf)
+
+    def at(radio=radio, points=state.points, gains=state.gains):
+        return scores(radio, evidence, pairs.offsets(points), floors, pairs.both(gains), bearings=True)
+
+    def slope(change):
+        return pytest.approx((change(1e-3).likelihood - change(-1e-3).likelihood) / 2e-3, rel=0.01, abs=0.05)
+
+    direction = np.random.default_rng(0).normal(size=state.points.shape) / 10
+    assert np.sum(pairs.push(at().by_offset) * direction) == slope(lambda h: at(points=state.points + h * direction))
+    assert pairs.total(at().by_level) @ direction[0] == slope(lambda h: at(gains=state.gains + h * direction[0]))
+    for name, score in zip(radio._fields, at().by_radio, strict=True):
+        assert score.sum() == slope(lambda h, name=name: at(radio._replace(**{name: getattr(radio, name) + h})))
+
+
+def test_levels_clipped_at_the_floor_count_as_silence():
+    site = simulate(nodes=80, side=100, radio=Radio(reach=70), seed=2)
+    links = site.links()
+    clipped = replace(links, mean=np.maximum(links.mean, np.quantile(links.mean, 0.3)))
+    assert len(evidence_and_truth(site)[0].level) == len(links.mean) / 2
+    assert 0.55 < len(evidence_and_truth(site, clipped)[0].level) / (len(links.mean) / 2) < 0.7
+
+
+@pytest.mark.parametrize(("correlation_m", "rough"), [(0, 0), (15, 1)])
+def test_roughness_tells_shared_shadowing_from_independent(correlation_m, rough):
+    site = simulate(nodes=120, side=100, radio=Radio(reach=70, correlation_m=correlation_m), seed=3)
+    evidence, truth = evidence_and_truth(site)
+    assert scout(evidence, [truth])[1] == pytest.approx(rough, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "anchors", "rmse"),
+    [
+        ("office44", "3 10 35 44", 2.0),
+        ("outdoor28", "0 7 14 21", 1.3),
+        ("basement10", "1 2 6 9", 3),
+        ("orchard16", "1 2 5 9", 35),
+    ],
+)
+def test_measured_sites(shared, name, anchors, rmse):
+    truth = read_positions(shared / "sites" / name / "truth.csv").points
+    links = average(read_trace(shared / "sites" / name / "links.csv.gz"))
+    scored = accuracy(solve(links, {node: truth[node] for node in anchors.split()}), truth)
+    assert scored.rmse < rmse
+    assert scored.coverage >= 0.8

@@ -1,0 +1,51 @@
+"""Suspect anchors, the expected error and the next anchor."""
+
+import numpy as np
+import pytest
+
+from localization.errors import accuracy, node_errors
+from localization.simulator import Radio, simulate
+from localization.solve import solve
+
+SITE = simulate(nodes=60, anchors=7, side=40, radio=Radio(reach=30, gain_db=1), spread_anchors=True, seed=8)
+ONE, OTHER = sorted(SITE.anchors, key=lambda node: -abs(SITE.anchors[node][0] - SITE.anchors[node][1]))[:2]
+X, Y = SITE.anchors[ONE]
+
+
+@pytest.fixture(scope="module")
+def sound():
+    return solve(SITE.links(), SITE.anchors)
+
+
+def test_sound_anchors_are_trusted_and_foretell_the_error(sound):
+    assert sound.survey.suspects == ()
+    assert 0.6 < sound.survey.expected_error / accuracy(sound, SITE.truth).rmse < 2.5
+
+
+def test_three_anchors_cannot_foretell_it():
+    assert solve(SITE.links(), dict(list(SITE.anchors.items())[:3])).survey.expected_error is None
+
+
+@pytest.mark.parametrize(
+    ("wrong", "cause"),
+    [
+        ({ONE: (10 * X, 10 * Y)}, "mistyped"),
+        ({ONE: (X + 1e6, Y)}, "mistyped"),
+        ({ONE: (Y, X)}, "x and y"),
+        ({ONE: SITE.anchors[OTHER], OTHER: SITE.anchors[ONE]}, "changed ids"),
+    ],
+)
+def test_a_wrong_anchor_is_named_located_and_does_not_bend_the_map(sound, wrong, cause):
+    first = solve(SITE.links(), SITE.anchors | wrong)
+    for solution in (first, solve(SITE.links(), SITE.anchors | wrong, previous=first)):
+        assert {suspect.node for suspect in solution.survey.suspects} == set(wrong)
+        assert all(cause in suspect.cause for suspect in solution.survey.suspects)
+        assert {position.node for position in solution.positions if position.status == "suspect"} == set(wrong)
+        assert accuracy(solution, SITE.truth).rmse < 1.4 * accuracy(sound, SITE.truth).rmse
+        assert node_errors(solution, SITE.truth)[ONE] < 8
+
+
+def test_the_next_anchor_is_where_there_is_none():
+    west = sorted(SITE.truth, key=lambda node: SITE.truth[node][0])[:16:3]
+    suggested = solve(SITE.links(), {node: SITE.truth[node] for node in west}).survey.next_anchor
+    assert SITE.truth[suggested][0] > np.median([x for x, _ in SITE.truth.values()])

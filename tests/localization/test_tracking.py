@@ -1,0 +1,83 @@
+"""A solve that starts from the last one."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from localization import tracking
+from localization.errors import accuracy, node_errors
+from localization.simulator import Radio, simulate
+from localization.solve import solve
+
+SITE = simulate(nodes=40, anchors=5, side=30, radio=Radio(reach=100, gain_db=1), spread_anchors=True, seed=7)
+FREE = [node for node in SITE.nodes if node not in SITE.anchors]
+
+
+def noisy(seed, links=None):
+    links = links or SITE.links()
+    return replace(links, mean=links.mean + np.random.default_rng(seed).normal(0, 0.5, len(links.mean)))
+
+
+def without(links, node):
+    kept = (links.tx != links.nodes.index(node)) & (links.rx != links.nodes.index(node))
+    return replace(links, **{c: getattr(links, c)[kept] for c in ("tx", "rx", "channel", "mean", "count", "spread")})
+
+
+def points_of(solution):
+    return np.array([(position.x, position.y) for position in solution.positions])
+
+
+@pytest.fixture(scope="module")
+def first():
+    return solve(noisy(0), SITE.anchors)
+
+
+def test_still_nodes_hold_their_place_through_a_full_solve(first):
+    solution = first
+    for seed in range(1, tracking.FULL_EVERY + 2):
+        last, solution = solution, solve(noisy(seed), SITE.anchors, previous=solution)
+        assert np.linalg.norm(points_of(solution) - points_of(last), axis=1).max() < 0.6
+        assert solution.moved == ()
+    assert accuracy(solution, SITE.truth).rmse < 1.15 * accuracy(first, SITE.truth).rmse
+
+
+def test_nodes_that_change_places_are_followed_at_once_and_announced_once(first):
+    one = FREE[0]
+    other = max(FREE, key=lambda node: np.linalg.norm(np.subtract(SITE.truth[node], SITE.truth[one])))
+    swap = {one: other, other: one}
+    moved = replace(SITE.links(), nodes=[swap.get(node, node) for node in SITE.links().nodes])
+    solution, events = first, []
+    for seed in range(3):
+        solution = solve(noisy(seed, moved), SITE.anchors, previous=solution)
+        events += solution.moved
+        errors = node_errors(solution, {swap.get(node, node): point for node, point in SITE.truth.items()})
+        assert max(errors[one], errors[other]) < 6
+    assert sorted(events) == sorted(swap)
+
+
+def test_a_node_that_joins_is_placed_and_has_not_moved():
+    before = solve(without(noisy(0), FREE[0]), SITE.anchors)
+    after = solve(noisy(1), SITE.anchors, previous=before)
+    assert node_errors(after, SITE.truth)[FREE[0]] < 6
+    assert after.moved == ()
+
+
+def test_a_bad_first_solve_does_not_stick():
+    names = dict(zip(FREE, np.random.default_rng(1).permutation(FREE).tolist(), strict=True))
+    solution = solve(replace(SITE.links(), nodes=[names.get(n, n) for n in SITE.links().nodes]), SITE.anchors)
+    assert accuracy(solution, SITE.truth).rmse > 10
+    for seed in range(3):
+        solution = solve(noisy(seed), SITE.anchors, previous=solution)
+    assert accuracy(solution, SITE.truth).rmse < 3.5
+
+
+def test_new_anchors_give_a_new_map_at_once(first):
+    anchors = {node: (x + 100, y) for node, (x, y) in SITE.anchors.items()}
+    assert solve(noisy(1), anchors, previous=first) == solve(noisy(1), anchors)
+
+
+def test_memory_survives_json(first):
+    stored = replace(first, memory=json.loads(json.dumps(first.memory, allow_nan=False)))
+    assert solve(noisy(1), SITE.anchors, previous=stored) == solve(noisy(1), SITE.anchors, previous=first)
