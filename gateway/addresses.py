@@ -1,7 +1,12 @@
 """Addresses to listen on."""
 
+import socket
 from ipaddress import ip_address
 from urllib.parse import urlsplit
+
+from drivers.errors import InputError
+
+LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def split_address(address: str) -> tuple[str, int | None]:
@@ -10,6 +15,31 @@ def split_address(address: str) -> tuple[str, int | None]:
         return parts.hostname or "", parts.port
     except ValueError:
         return "", None
+
+
+def join_address(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def listen_address(listen: str, example: str = "HOST:PORT") -> tuple[str, int]:
+    host, port = split_address(listen)
+    if not host or port is None:
+        raise ValueError(f'listen must be a host and a port, such as "{example}", not "{listen}"')
+    return host, port
+
+
+def own_address(host: str, port: int) -> str:
+    """Where this machine reaches one of its own listeners."""
+    return join_address(LOOPBACK_OF.get(host, host), port)
+
+
+def open_listener(listen: str, subject: str, advice: str) -> socket.socket:
+    host, port = listen_address(listen)
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        cause = (error.strerror or "").partition(" (while")[0]
+        raise InputError(f"{subject} cannot listen on {listen}: {cause}; {advice}") from error
 
 
 def is_loopback(host: str) -> bool:

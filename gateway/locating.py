@@ -1,6 +1,5 @@
 """One solve from files: what `motemap locate` and the Python API share."""
 
-import math
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from drivers.errors import InputError
 from drivers.traces import read_traces
+from gateway.config.tables import is_rectangle
 from gateway.output.progress import progress
 from gateway.output.site_map import Json, describe, scored
 from gateway.site import Surveyed
@@ -34,7 +34,7 @@ def locate(links: Links, anchors: Surveyed, truth: Anchors | None, **settings: A
 
 
 def _check(bounds: Bounds | None, dimensions: int | None) -> None:
-    if bounds is not None and not (len(bounds) == 4 and all(0 < bounds[i + 2] - bounds[i] < math.inf for i in (0, 1))):
+    if bounds is not None and not is_rectangle(bounds):
         raise InputError("bounds must be X0,Y0,X1,Y1: the lower left corner, then the upper right")
     if dimensions not in (None, 2, 3):
         raise InputError(f"dimensions must be 2 or 3, not {dimensions!r}")

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 
-from drivers.readings import Batch, InputError
+import numpy as np
+
+from drivers.readings import NO_CHANNEL, Batch, InputError
 from localization.links import Links
 from storage.repeats import Repeats
 from storage.sums import Sums
@@ -19,3 +21,14 @@ def average(batches: Iterable[Batch]) -> Links:
             raise InputError(f"{sums.measure} and {batch.measure} readings cannot be mixed")
         sums.add(repeats.drop(batch))
     return sums.links()
+
+
+def over_channels(links: Links) -> Links:
+    """One entry per directed link."""
+    size = max(len(links.nodes), 1)
+    pairs, entry = np.unique(links.tx * size + links.rx, return_inverse=True)
+    count = np.bincount(entry, links.count).astype(float)
+    mean = np.bincount(entry, links.count * links.mean) / count
+    variance = np.bincount(entry, links.count * (links.spread**2 + (links.mean - mean[entry]) ** 2)) / count
+    channel = np.full(len(pairs), NO_CHANNEL)
+    return Links(links.nodes, pairs // size, pairs % size, channel, mean, count, np.sqrt(variance), links.measure)

@@ -4,17 +4,19 @@ import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import select
+from sqlalchemy import Connection, Table, select
 
 from drivers.readings import InputError
-from storage.database import Database
-from storage.schema import metadata
+from storage.damage import Damage
+from storage.database import Database, get_block
+from storage.packing import inflate
+from storage.schema import buckets, journal, maps, state
 
-PAGE_ROWS = 20
+PAGE_ROWS = 1000
 
 
-def back_up(url: str, destination: Path) -> None:
-    """The file appears whole or not at all, and never takes the place of another."""
+def back_up(url: str, destination: Path) -> Damage:
+    """The file appears whole or not at all, and never takes the place of another. Gives what was left out."""
     if destination.exists():
         raise InputError(f"{destination} exists already; name a new file")
     try:
@@ -25,12 +27,20 @@ def back_up(url: str, destination: Path) -> None:
             os.rename(draft, destination)
     except OSError as error:
         raise InputError(f"cannot write {destination}: {error.strerror}") from error
+    return store.damage
 
 
 def _copy(store: Database, copy: Database) -> None:
-    with store.reading() as source:
-        for table in metadata.sorted_tables:
-            pages = source.execute(select(table).execution_options(yield_per=PAGE_ROWS)).mappings().partitions()
-            with copy.writing() as target:
-                for page in pages:
-                    target.execute(table.insert(), [dict(row) for row in page])
+    with store.reading() as source, copy.writing() as target:
+        for row in source.execute(select(state)).mappings():
+            target.execute(state.insert(), dict(row))
+        for table, time in (journal, "time"), (buckets, "start"), (maps, "time"):
+            _copy_blocks(source, target, table, time, store.damage)
+
+
+def _copy_blocks(source: Connection, target: Connection, table: Table, time: str, damage: Damage) -> None:
+    outline = select(*(column for column in table.c if column is not table.c.data))
+    for row in source.execute(outline.execution_options(yield_per=PAGE_ROWS)).mappings():
+        with damage.passing_over(table.name, row["id"], row[time]):
+            inflate(data := get_block(source, table, row["id"]))
+            target.execute(table.insert(), {**row, "data": data})

@@ -7,11 +7,12 @@ from threading import RLock
 from typing import Any, Self
 
 import msgspec
-from sqlalchemy import Connection, Engine, select
-from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy import Connection, Engine, Table, select
+from sqlalchemy.exc import DatabaseError, SQLAlchemyError
 
 from drivers.readings import InputError
 from storage import migrations
+from storage.damage import Damage, DamagedBlock
 from storage.engines import backend
 from storage.schema import REVISION, state
 
@@ -38,6 +39,7 @@ class Database:
 
     def __init__(self, url: str, *, write: bool = False, durable: bool = True) -> None:
         self.backend = backend(url, durable=durable)
+        self.damage = Damage()
         self._writer: Engine | None = None
         self._reader: Engine | None = None
         self._connection: Connection | None = None
@@ -65,8 +67,9 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         """One consistent view. Keep it short: SQLite's log grows while it lasts."""
+        # It ends in a rollback, since SQLite refuses to commit once it has met a damaged page.
         assert self._reader
-        with self._explained(), self._reader.begin() as connection:
+        with self._explained(), self._reader.connect() as connection:
             yield connection
 
     @contextmanager
@@ -111,7 +114,7 @@ class Database:
             yield
         except StoreError:
             raise
-        except (SQLAlchemyError, sqlite3.Error, OSError, InputError) as error:
+        except (SQLAlchemyError, sqlite3.Error, OSError, InputError, msgspec.DecodeError) as error:
             cause = str(getattr(error, "orig", error)).partition("\n")[0]
             advice = next((advice for sign, advice in ADVICE.items() if sign in cause), None)
             if advice == RESTORE:
@@ -125,6 +128,16 @@ def in_use(url: str) -> bool:
         return backend(url).in_use()
     except SQLAlchemyError:
         return False
+
+
+def get_block(connection: Connection, table: Table, row: int) -> bytes:
+    """A row's `data`. Fetched by itself, a block on damaged pages spoils the reading of no other."""
+    try:
+        return bytes(connection.execute(select(table.c.data).where(table.c.id == row)).scalar_one())
+    except DatabaseError as error:
+        if "malformed" in str(error.orig):
+            raise DamagedBlock(str(error.orig)) from error
+        raise
 
 
 def get_state(connection: Connection, key: str, default: Any = None) -> Any:

@@ -2,13 +2,15 @@
 
 import math
 import zlib
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 
 from localization.solution import Position, Solution
-from storage.database import Database, get_state, put_state
+from storage.database import Database, get_block, get_state, put_state
+from storage.packing import inflate
 from storage.schema import maps
 
 Json = dict[str, Any]
@@ -17,6 +19,8 @@ TRAIL_MAPS = 50
 LONGEST_GAP = 3600  # seconds between stored maps while nothing moves
 SMALLEST_STEP = 0.05  # metres
 STEP_OF_RADIUS = 0.25
+
+OUTLINE = select(maps.c.id, maps.c.time)
 
 
 class Latest(msgspec.Struct, frozen=True):
@@ -60,26 +64,28 @@ class History:
         return None if first is None else (first, last)
 
     def map_at(self, time: float) -> Json | None:
-        with self._database.reading() as connection:
-            data = connection.scalar(
-                select(maps.c.data).where(maps.c.time <= time).order_by(maps.c.time.desc()).limit(1)
-            )
-        return _expanded(data) if data else None
+        found = self._maps(OUTLINE.where(maps.c.time <= time).order_by(maps.c.time.desc()).limit(1))
+        return next((msgspec.json.decode(text, type=Json) for _, text in found), None)
 
     def trail(self, node: str) -> list[tuple[float, float, float]]:
+        found = self._maps(OUTLINE.order_by(maps.c.id.desc()).limit(TRAIL_MAPS))
+        return [(time, *place) for time, text in found if (place := _place(text, node))][::-1]
+
+    def _maps(self, query: Select[int, float]) -> Iterator[tuple[float, bytes]]:
+        """The time and the JSON of each map that is sound."""
+        damage, blocks = self._database.damage, []
         with self._database.reading() as connection:
-            rows = connection.execute(
-                select(maps.c.time, maps.c.data).order_by(maps.c.id.desc()).limit(TRAIL_MAPS)
-            ).all()
-        places = ((time, _place(data, node)) for time, data in reversed(rows))
-        return [(time, *place) for time, place in places if place]
+            for row, time in connection.execute(query).all():
+                with damage.passing_over("maps", row, time):
+                    blocks.append((row, time, get_block(connection, maps, row)))
+        for row, time, data in blocks:
+            with damage.passing_over("maps", row, time):
+                yield time, inflate(data)
 
 
-def _place(data: bytes, node: str) -> tuple[float, float] | None:
+def _place(text: bytes, node: str) -> tuple[float, float] | None:
     """Parses only the node's own position, a flat object whose first key is `node` and whose other text is a status."""
-    _, found, rest = (
-        zlib.decompress(data).partition(b'"positions":[')[2].partition(msgspec.json.encode({"node": node})[:-1])
-    )
+    _, found, rest = text.partition(b'"positions":[')[2].partition(msgspec.json.encode({"node": node})[:-1])
     position = msgspec.json.decode(found + rest[: rest.find(b"}") + 1], type=Json) if found else {}
     if position.get("x") is None or position["status"] in ("silent", "relative"):
         return None
@@ -88,10 +94,6 @@ def _place(data: bytes, node: str) -> tuple[float, float] | None:
 
 def _compressed(value: object) -> bytes:
     return zlib.compress(msgspec.json.encode(value, enc_hook=lambda number: number.tolist()))  # NumPy's scalars
-
-
-def _expanded(data: bytes) -> Json:
-    return msgspec.json.decode(zlib.decompress(data), type=Json)
 
 
 def _differ(stored: Json, site_map: Json) -> bool:

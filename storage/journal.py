@@ -1,12 +1,14 @@
 """The journal: what each commit adds, before it is summed into buckets."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from drivers.readings import COLUMNS, Batch, Measure
+from storage.damage import DamagedBlock
 from storage.packing import MAX_UNPACKED_BYTES, pack, unpack
 from storage.repeats import GENERATION, MEMORY_SECONDS
 from storage.schema import journal
@@ -50,10 +52,6 @@ def after(connection: Connection, number: int) -> Iterator[Packed]:
         number = page[-1].id
 
 
-def last_id(connection: Connection) -> int:
-    return connection.scalar(select(func.max(journal.c.id))) or 0
-
-
 def tails(connection: Connection) -> list[Entry]:
     """Each source's last entries, oldest first: enough to recognize what a broker delivers again."""
     found = []
@@ -62,8 +60,10 @@ def tails(connection: Connection) -> list[Entry]:
         query = select(journal).where(journal.c.source == source).order_by(journal.c.id.desc()).limit(MOST_KEPT_ROWS)
         with connection.execute(query) as rows:
             for columns in rows:
-                found.append((columns.id, entry := Packed(*columns).entry()))
-                if (readings := readings + len(entry.batch)) >= GENERATION:
+                with suppress(DamagedBlock):  # the store reports it, if its readings are in no bucket
+                    found.append((columns.id, entry := Packed(*columns).entry()))
+                    readings += len(entry.batch)
+                if readings >= GENERATION:
                     break
     return [entry for _, entry in sorted(found)]
 

@@ -12,11 +12,11 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from drivers.readings import InputError
+from storage.damage import DamagedBlock
 
 MAX_UNPACKED_BYTES = 1 << 30
 
-_decode = msgspec.msgpack.Decoder(tuple[list[str], list[str], list[str], bytes]).decode
+_decode = msgspec.msgpack.Decoder(tuple[list[str], list[str], list[str], memoryview]).decode
 
 
 def pack(nodes: Sequence[str], columns: Mapping[str, NDArray[Any]]) -> bytes:
@@ -32,4 +32,12 @@ def unpack(data: bytes, limit: int = MAX_UNPACKED_BYTES) -> tuple[list[str], dic
         numbers = np.frombuffer(by_position, np.uint8).reshape(len(names), 8, -1).transpose(0, 2, 1).copy()
         return nodes, {name: row.view(kind).ravel() for name, kind, row in zip(names, types, numbers, strict=True)}
     except (zlib.error, ValueError, TypeError, msgspec.MsgspecError) as error:
-        raise InputError(f"a block of readings is damaged ({error})") from error
+        raise DamagedBlock(f"a block of readings is damaged ({error})") from error
+
+
+def inflate(data: bytes) -> bytes:
+    """The content of any stored block, checked against zlib's checksum."""
+    try:
+        return zlib.decompress(data)
+    except zlib.error as error:
+        raise DamagedBlock(f"a block is damaged ({error})") from error

@@ -13,9 +13,9 @@ from math import inf
 from sqlalchemy import Connection
 
 from drivers.readings import Measure
-from storage import journal, schema
-from storage.archive import Archive, Window, last_time, packed_between
-from storage.database import Database, get_state, put_state
+from storage import buckets, journal, schema
+from storage.archive import Archive, Window, last_time
+from storage.database import Database, get_block, get_state, put_state
 from storage.journal import Entry
 from storage.sums import Sums
 
@@ -40,6 +40,7 @@ class Store(Archive):
         self.forwarded: float = inf  # an edge keeps the journal from this row on
         self._open: dict[tuple[float, float, Measure], Sums] = {}
         self._unfolded = 0
+        self._unreadable: list[journal.Packed] = []
         self._fold_at = -inf
         self._attempted: int | None = None  # the first row of a commit whose outcome is not known
         with database.writing() as connection:
@@ -65,17 +66,21 @@ class Store(Archive):
                 put_state(connection, key, value)
         self._attempted = None
         if fold:
-            self._open, self._unfolded, self._fold_at = {}, 0, self._bucket(now)[1]
+            for packed in self._unreadable:
+                self.damage.forget("journal", packed.id)  # it is found again as a bucket
+            self._open, self._unfolded, self._unreadable, self._fold_at = {}, 0, [], self._bucket(now)[1]
         for number, entry in enumerate(entries, first):
             self._add(number, entry)
 
     def window(self, now: float, seconds: float) -> Window:
         """The buckets that reach into the last so many seconds."""
-        since = now - seconds
+        since, window = now - seconds, Window(self.damage)
         with self.database.reading() as connection:
             if self._attempted is not None:
                 self._load(connection)
-            window = Window([(measure, data) for measure, data in connection.execute(packed_between(since, now))])
+            for bucket in buckets.between(connection, since, now):
+                with self.damage.passing_over("buckets", bucket.id, bucket.start):
+                    window.packed.append((bucket, get_block(connection, schema.buckets, bucket.id)))
         for (start, finish, measure), sums in self._open.items():
             if finish > since and start <= now:
                 window.tallies[measure].add_sums(sums)
@@ -94,10 +99,14 @@ class Store(Archive):
         self.last_id: int = number
 
     def _load(self, connection: Connection) -> None:
-        self._open, self._unfolded = {}, 0
+        self._open, self._unfolded, self._unreadable = {}, 0, []
         self.last_id = get_state(connection, "folded", 0)
         for packed in journal.after(connection, self.last_id):
-            self._add(packed.id, packed.entry())
+            with self.damage.passing_over("journal", packed.id, packed.time):
+                self._add(packed.id, packed.entry())
+            if self.last_id != packed.id:
+                self.last_id = packed.id
+                self._unreadable.append(packed)
 
     def _went_through(self, first: int) -> bool:
         """A connection can break after the server has committed."""
@@ -109,8 +118,9 @@ class Store(Archive):
 
     def _fold(self, connection: Connection, now: float) -> None:
         for (start, finish, measure), sums in self._open.items():
-            bucket = {"start": start, "finish": finish, "measure": measure, "nodes": sums.node_count}
-            connection.execute(schema.buckets.insert(), bucket | {"data": sums.packed()})
+            buckets.insert(connection, start, finish, measure, sums.node_count, sums.packed())
+        for packed in self._unreadable:  # the journal is trimmed, so their bytes are kept here
+            buckets.insert(connection, *self._bucket(packed.time), packed.measure, 0, packed.data)
         put_state(connection, "folded", self.last_id)
         put_state(connection, "folded_at", float(now))
         if self.forwarded != inf:

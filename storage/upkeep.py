@@ -3,11 +3,9 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
 
-from sqlalchemy import select
-
-from storage.database import Database
+from storage.buckets import OUTLINE, Outline, insert
+from storage.database import Database, get_block
 from storage.schema import buckets, maps
 from storage.sums import Sums
 
@@ -15,8 +13,6 @@ HOUR = 3600
 DAY = 24 * HOUR
 LADDER = ((90 * DAY, 30 * DAY), (3 * DAY, DAY), (6 * HOUR, HOUR), (HOUR, 600))  # from this age on, buckets this long
 MOST_NODES = 50_000  # in one bucket, or months of ever-new ids would merge into more than memory holds
-
-OUTLINE = select(buckets.c.id, buckets.c.start, buckets.c.finish, buckets.c.measure, buckets.c.nodes)
 
 
 def coarsen(database: Database, now: float) -> Iterator[None]:
@@ -28,7 +24,7 @@ def coarsen(database: Database, now: float) -> Iterator[None]:
         for age, length in LADDER:
             number = math.floor(row.start / length)
             if (number + 1) * length <= now - age:
-                if row.nodes < MOST_NODES:
+                if row.nodes < MOST_NODES and ("buckets", row.id) not in database.damage:
                     groups[row.measure, length, number].append(row)
                 break
     for group in groups.values():
@@ -37,21 +33,20 @@ def coarsen(database: Database, now: float) -> Iterator[None]:
             yield
 
 
-def _merge(database: Database, rows: Sequence[Any]) -> int:
-    """Replaces as many of the first rows as fit in one bucket, and says how many."""
-    sums, taken = Sums(), []
-    for row in rows:
-        with database.reading() as connection:
-            sums.add_packed(connection.execute(select(buckets.c.data).where(buckets.c.id == row.id)).scalar_one())
-        taken.append(row)
-        if sums.node_count >= MOST_NODES:
-            break
-    times = {"start": taken[0].start, "finish": max(row.finish for row in taken)}
-    bucket = times | {"measure": taken[0].measure, "nodes": sums.node_count, "data": sums.packed()}
-    with database.writing() as connection:
-        connection.execute(buckets.delete().where(buckets.c.id.in_([row.id for row in taken])))
-        connection.execute(buckets.insert(), bucket)
-    return len(taken)
+def _merge(database: Database, rows: Sequence[Outline]) -> int:
+    """Replaces as many of the first rows as fit in one bucket, but for damaged ones, and says how many it read."""
+    sums, taken, read = Sums(), [], 0
+    while read < len(rows) and sums.node_count < MOST_NODES:
+        row, read = rows[read], read + 1
+        with database.reading() as connection, database.damage.passing_over("buckets", row.id, row.start):
+            sums.add_packed(get_block(connection, buckets, row.id))
+            taken.append(row)
+    if len(taken) > 1:
+        finish, data = max(row.finish for row in taken), sums.packed()
+        with database.writing() as connection:
+            connection.execute(buckets.delete().where(buckets.c.id.in_([row.id for row in taken])))
+            insert(connection, taken[0].start, finish, taken[0].measure, sums.node_count, data)
+    return read
 
 
 def expire(database: Database, keep: float) -> None:
@@ -61,10 +56,9 @@ def expire(database: Database, keep: float) -> None:
     covered, reached = 0.0, math.inf
     for row in rows:
         if covered >= keep and row.finish <= reached:
+            old = [row.id for row in rows if row.finish <= reached and ("buckets", row.id) not in database.damage]
             with database.writing() as connection:
-                connection.execute(
-                    buckets.delete().where(buckets.c.id.in_([r.id for r in rows if r.finish <= reached]))
-                )
+                connection.execute(buckets.delete().where(buckets.c.id.in_(old)))
                 connection.execute(maps.delete().where(maps.c.clock < reached))
             return
         covered += max(0, min(row.finish, reached) - row.start)

@@ -14,5 +14,7 @@ from storage.backup import back_up
 @config_option
 def command(destination: Path, config: Loaded) -> None:
     """Copy the store, as it is at one moment, into the new SQLite file DESTINATION. The service may be running."""
-    back_up(config.store.url, destination)
+    damage = back_up(config.store.url, destination).summary()
+    if damage:
+        raise click.ClickException(f"wrote {destination}, with all but {damage}")
     click.echo(f"Wrote {destination}", err=True)

@@ -32,6 +32,9 @@ def command(config: Loaded, last: float | None) -> None:
     write_table(sys.stdout, ["tx", "rx", "channel", *measures, "count", "spread"], [])
     for measure in sorted(tallies):
         write_table(sys.stdout, None, _rows(tallies[measure].links(), measures))
+    if report := archive.damage.report():
+        sys.stdout.flush()
+        raise click.ClickException(report)
 
 
 def _rows(links: Links, measures: list[str]) -> Iterator[tuple[object, ...]]:

@@ -6,10 +6,9 @@ from typing import Any
 import click
 
 from drivers.errors import InputError
-from drivers.formats import FORMATS
-from drivers.settings import parse_options
 from drivers.tables import read_aliases, read_heights
 from gateway import locating
+from gateway.commands.options import FILE, FILE_OR_STDIN, format_options
 from gateway.output.site_map import NEEDS_DEGREES
 from gateway.output.text import print_map
 from gateway.site import Surveyed, read_anchors, read_truth
@@ -17,7 +16,6 @@ from localization.links import Bounds
 from localization.methods import METHODS
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
-TABLE = click.Path(exists=True, dir_okay=False)
 
 
 def _bounds(_context: click.Context, _option: click.Parameter, text: str | None) -> Bounds | None:
@@ -39,24 +37,23 @@ def _plot_path(_context: click.Context, _option: click.Parameter, path: Path | N
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, allow_dash=True))
-@click.option("--anchors", type=TABLE, metavar="CSV", help="Surveyed nodes: node,x,y or node,latitude,longitude.")
-@click.option("--input-format", type=click.Choice(list(FORMATS)), help="Default: recognized from the first lines.")
-@click.option("--option", "options", multiple=True, metavar="KEY=VALUE", help="An option of the input format.")
-@click.option("--aliases", type=TABLE, metavar="CSV", help="Other names of nodes: node,alias.")
+@click.argument("files", nargs=-1, required=True, type=FILE_OR_STDIN)
+@click.option("--anchors", type=FILE, metavar="CSV", help="Surveyed nodes: node,x,y or node,latitude,longitude.")
+@format_options
+@click.option("--aliases", type=FILE, metavar="CSV", help="Other names of nodes: node,alias.")
 @click.option("--method", type=click.Choice(["auto", *METHODS]), default="auto", show_default=True)
 @click.option("--refine/--no-refine", default=True, help="Follow a named method with the refinement (the default).")
 @click.option("--bounds", callback=_bounds, metavar="X0,Y0,X1,Y1", help="The rectangle that holds the site, in metres.")
-@click.option("--heights", type=TABLE, metavar="CSV", help="Known heights of nodes: node,z.")
+@click.option("--heights", type=FILE, metavar="CSV", help="Known heights of nodes: node,z.")
 @click.option("--dimensions", type=click.IntRange(2, 3), help="Default: 3 if the known heights differ, else 2.")
-@click.option("--truth", type=TABLE, metavar="CSV", help="True positions, to report the error. Never used to solve.")
+@click.option("--truth", type=FILE, metavar="CSV", help="True positions, to report the error. Never used to solve.")
 @click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), callback=_plot_path, help="PNG, SVG or PDF.")
 @click.option("--format", "output", type=click.Choice(["table", "csv", "json", "geojson"]), default="table")
 def command(
     files: tuple[str, ...],
     anchors: str | None,
     input_format: str | None,
-    options: tuple[str, ...],
+    options: dict[str, object],
     aliases: str | None,
     heights: str | None,
     truth: str | None,
@@ -71,7 +68,7 @@ def command(
         raise InputError(NEEDS_DEGREES)
     true = read_truth(truth, names, surveyed.frame) if truth else None
     known_heights = read_heights(heights, aliases=names) if heights else None
-    links = locating.read_links(files, input_format, parse_options(options), names)
+    links = locating.read_links(files, input_format, options, names)
     site_map = locating.locate(links, surveyed, true, heights=known_heights, **settings)
     print_map(site_map, output)
     if plot:

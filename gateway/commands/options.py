@@ -1,8 +1,20 @@
 """Options that several commands take."""
 
-import click
+from collections.abc import Callable
+from typing import Any, TypeVar
 
+import click
+from msgspec.structs import asdict
+
+from drivers.formats import FORMATS
+from drivers.settings import parse_options
 from gateway.config import load
+from gateway.config.tables import Mqtt
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+FILE = click.Path(exists=True, dir_okay=False)
+FILE_OR_STDIN = click.Path(exists=True, dir_okay=False, allow_dash=True)
 
 config_option = click.option(
     "--config",
@@ -12,3 +24,29 @@ config_option = click.option(
     callback=lambda _context, _option, path: load(path),
     help="The configuration.",
 )
+
+
+def format_options(command: Command) -> Command:
+    command = click.option(
+        "--option",
+        "options",
+        multiple=True,
+        metavar="KEY=VALUE",
+        callback=lambda _context, _option, pairs: parse_options(pairs),
+        help="An option of the input format.",
+    )(command)
+    formats = click.Choice(list(FORMATS))
+    return click.option("--input-format", type=formats, help="Default: recognized from the first lines.")(command)
+
+
+def broker_options(command: Command) -> Command:
+    command = click.option("--prefix", help="Of the topics. Default: motemap.")(command)
+    command = click.option("--mqtt", "url", metavar="URL", help="The broker, such as mqtt://127.0.0.1:1883.")(command)
+    return click.option("--config", type=FILE, help="Use this configuration's broker, login and prefix.")(command)
+
+
+def chosen_broker(config: str | None, url: str | None, prefix: str | None) -> Mqtt:
+    if config and url:
+        raise click.UsageError("give --config or --mqtt, not both: a configuration's login is for its own broker")
+    mqtt = (load(config).mqtt if config else Mqtt(url=url)).for_guest()
+    return Mqtt(**asdict(mqtt) | {"prefix": prefix or mqtt.prefix})

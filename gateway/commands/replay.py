@@ -8,10 +8,8 @@ import click
 from msgspec.json import encode
 
 from drivers.errors import InputError
-from drivers.formats import FORMATS
-from drivers.settings import parse_options
 from drivers.traces import read_trace
-from gateway.commands.options import config_option
+from gateway.commands.options import FILE_OR_STDIN, config_option, format_options
 from gateway.config import Loaded
 from gateway.mapping.recording import is_recording, read_recording
 from gateway.output.progress import progress
@@ -22,11 +20,10 @@ from gateway.site import read_site
 
 
 @click.command()
-@click.argument("traces", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, allow_dash=True))
+@click.argument("traces", nargs=-1, required=True, type=FILE_OR_STDIN)
 @config_option
 @click.option("--speed", type=click.FloatRange(0, min_open=True), metavar="N", help="N times life. Default: flat out.")
-@click.option("--input-format", type=click.Choice(list(FORMATS)), help="Default: recognized from the first lines.")
-@click.option("--option", "options", multiple=True, metavar="KEY=VALUE", help="An option of the input format.")
+@format_options
 @click.option(
     "--every-solve/--last-only",
     default=None,
@@ -46,7 +43,7 @@ def command(
     config: Loaded,
     speed: float | None,
     input_format: str | None,
-    options: tuple[str, ...],
+    options: dict[str, object],
     every_solve: bool | None,
     live_store: bool,
     publish: bool,
@@ -65,9 +62,7 @@ def command(
         if as_recorded:
             steps = timeline.recorded(chain.from_iterable(read_recording(trace, advance) for trace in traces))
         else:
-            readers = [
-                read_trace(trace, input_format, parse_options(options), site.aliases, advance) for trace in traces
-            ]
+            readers = [read_trace(trace, input_format, options, site.aliases, advance) for trace in traces]
             steps = timeline.scheduled(readers, config.solve, untimed=time.time() if live_store or publish else 0)
         steps = steps if every_solve else last_only(pipeline, steps)
         maps = replay(
@@ -76,8 +71,12 @@ def command(
         for site_map in published(maps, config) if publish else maps:
             if output == "jsonl":
                 click.echo(encode(site_map))
+    copies = pipeline.repeated.total()
+    if site_map is None and copies:
+        raise InputError(f"the store has all {copies:,} readings already")
     if site_map is None:
         raise InputError(f"there are no readings in {', '.join(traces)}")
-    click.echo(f"Replayed {pipeline.stored.total():,} readings", err=True)
+    left_out = f", and left out {copies:,} copies" if copies else ""
+    click.echo(f"Replayed {pipeline.stored.total():,} readings{left_out}", err=True)
     if output != "jsonl":
         print_map(site_map, output)

@@ -13,7 +13,8 @@ import click
 from drivers.errors import InputError
 from drivers.settings import Mqtt
 from drivers.tables import write_table
-from gateway.mqtt.brief_client import PATIENCE_SECONDS, broker_options, chosen_broker, visit
+from gateway.commands.options import broker_options, chosen_broker
+from gateway.mqtt.brief_client import PATIENCE_SECONDS, visit
 from localization.layouts import LAYOUTS
 from localization.links import Anchors
 from localization.simulator import Packet, Radio, Site, simulate

@@ -14,7 +14,8 @@ from rich.live import Live
 from rich.text import Text
 
 from drivers.errors import InputError
-from gateway.mqtt.brief_client import PATIENCE_SECONDS, broker_options, chosen_broker, visit
+from gateway.commands.options import broker_options, chosen_broker
+from gateway.mqtt.brief_client import PATIENCE_SECONDS, visit
 from gateway.output.site_map import Json, plain, remarks
 from gateway.output.text import COLUMNS, cells, in_order, positions_table
 from localization.solution import Position
@@ -88,20 +89,20 @@ def _print_lines(news: Iterator[Json | str], once: bool) -> None:
 
 def _show_live(news: Iterator[Json | str], state: str) -> None:
     console, site_map = Console(), None
-    with Live(_screen(state, None, 0), console=console, auto_refresh=False) as live:
+    with Live(_screen(state, None, console), console=console, auto_refresh=False) as live:
         for item in news:
             state, site_map = (item, site_map) if isinstance(item, str) else (state, item)
-            live.update(_screen(state, site_map, console.height), refresh=True)
+            live.update(_screen(state, site_map, console), refresh=True)
 
 
-def _screen(state: str, site_map: Json | None, height: int) -> Text:
+def _screen(state: str, site_map: Json | None, console: Console) -> Text:
     """Built from `Text`, which rich never reads as markup."""
     if site_map is None:
         return Text(f"{state} No map yet.")
     heading, *rows = positions_table(site_map).split("\n")
     statuses = [position["status"] for position in in_order(site_map["positions"])]
     advice = remarks(site_map)
-    room = max(height - len(advice) - 5, 1)
+    room = max(console.height - sum(1 + len(sentence) // console.width for sentence in advice) - 5, 1)
     lines = [Text(plain(f"{state} Solved at {site_map['time']} by {site_map['method']}.")), Text(heading, "bold")]
     lines += [Text(row, STYLES.get(status, "yellow")) for row, status in zip(rows[:room], statuses, strict=False)]
     if len(rows) > room:

@@ -1,6 +1,8 @@
 """The tables of the configuration, with their defaults and checks. `[[source]]` is in `drivers.settings`."""
 
 import math
+import socket
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,7 +10,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from drivers import settings
-from gateway.addresses import is_loopback, split_address
+from gateway.addresses import is_loopback, listen_address, open_listener, own_address, split_address
 from gateway.config.checks import Seconds, unknown
 
 SQLITE = "sqlite:///"
@@ -23,11 +25,17 @@ class Mqtt(settings.Mqtt, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        host, port = split_address(self.listen)
-        if not host or port is None:
-            raise ValueError('listen must be a host and a port, such as "127.0.0.1:1883"')
+        host, _ = listen_address(self.listen, "127.0.0.1:1883")
         if not self.url and not is_loopback(host) and not (self.username and (self.password_file or self.password_env)):
             raise ValueError("to listen beyond loopback, set username, and password_file or password_env")
+
+    def listener(self) -> socket.socket:
+        advice = f'to use a broker that is there, set url = "mqtt://{self.listen}" in [mqtt], or else change listen'
+        return open_listener(self.listen, "the embedded broker", advice)
+
+    def for_guest(self) -> "Mqtt":
+        """For a client beside the service. With no client id it gets one of its own, and evicts nobody."""
+        return replace(self, client_id=None, url=self.url or f"mqtt://{own_address(*listen_address(self.listen))}")
 
 
 class Store(Table, frozen=True):
@@ -58,7 +66,7 @@ class Solve(Table, frozen=True):
 
         if self.method not in (methods := ["auto", *METHODS]):
             raise ValueError(f"method: {unknown(self.method, methods)}")
-        if self.bounds and not all(0 < self.bounds[axis + 2] - self.bounds[axis] < math.inf for axis in (0, 1)):
+        if self.bounds and not is_rectangle(self.bounds):
             raise ValueError("bounds must be [x0, y0, x1, y1] in metres, with x0 < x1 and y0 < y1")
 
 
@@ -78,10 +86,10 @@ class WebSettings(Table, frozen=True):
                 raise ValueError("floor_plan_bounds must be [left, bottom, right, top] and enclose an area")
 
     def address(self) -> tuple[str, int]:
-        host, port = split_address(self.listen)
-        if not host or port is None:
-            raise ValueError(f'listen must be a host and a port, such as "127.0.0.1:8080", not "{self.listen}"')
-        return host, port
+        return listen_address(self.listen, "127.0.0.1:8080")
+
+    def listener(self) -> socket.socket:
+        return open_listener(self.listen, "the page", "change listen in [web]")
 
     def answers_to(self, host_header: str) -> bool:
         """On loopback, a strange name means a web site that points its own name here to read the map."""
@@ -92,6 +100,10 @@ class WebSettings(Table, frozen=True):
 class HomeAssistantSettings(Table, frozen=True):
     prefix: Annotated[str, Meta(pattern=r"^[^+#\x00]+$")] = "homeassistant"
     dead_band: Annotated[float, Meta(ge=0)] = 0.5  # metres
+
+
+def is_rectangle(bounds: Sequence[float]) -> bool:
+    return len(bounds) == 4 and all(0 < bounds[axis + 2] - bounds[axis] < math.inf for axis in (0, 1))
 
 
 def sqlite_url(path: Path) -> str:

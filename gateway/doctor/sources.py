@@ -15,7 +15,8 @@ from drivers.screening import LOOKS_RAW, LOOKS_UNSIGNED, MISSING
 from drivers.settings import Source
 from drivers.sniffing import is_text, likely_format
 from gateway.config import Config
-from gateway.doctor.finding import Finding, some
+from gateway.doctor.finding import Finding
+from gateway.output.site_map import some
 
 PATIENCE_S = 15  # for a source to open, before its listening time starts
 
@@ -80,7 +81,7 @@ def _diagnose(source: Source, health: SourceHealth, heard: Heard, sample: bytes,
     if not health.readings:
         arrived = health.received_bytes or health.rejected
         return Finding("FIX", source.label, _undecoded(source, health, sample) if arrived else _silent(source, seconds))
-    text = f"{health.readings:,} readings of {len(heard.nodes):,} nodes ({some(heard.nodes)})"
+    text = f"{health.readings:,} readings of {len(heard.nodes):,} nodes ({some(sorted(heard.nodes))})"
     if heard.levels:
         text += f", {min(heard.levels):g} to {max(heard.levels):g} dBm"
     if faults:

@@ -2,16 +2,15 @@
 
 import os
 import shutil
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from drivers.errors import InputError
 from gateway.config import Config
 from gateway.config.tables import SQLITE
-from gateway.doctor.finding import Finding, some
+from gateway.doctor.finding import Finding
 from gateway.mapping.tracker import Task
-from gateway.output.site_map import advice
+from gateway.output.site_map import advice, some, tally
 from gateway.site import Site
 from localization.links import Links
 from localization.solution import SolveError
@@ -36,6 +35,8 @@ def check_store(config: Config) -> tuple[Finding, Links]:
         with Archive.open(url) as archive:
             archive.check()
             links = archive.recent(config.solve.window)
+            if damage := archive.damage.report():
+                return Finding("FIX", "store", damage), links
             window = f"{links.count.sum():,.0f} readings of {len(links.nodes):,} nodes"
             return Finding("ok", "store", f"sound, {archive.size() / 1e6:.1f} MB; its last window has {window}"), links
     except InputError as error:
@@ -48,8 +49,8 @@ def check_anchors(site: Site, nodes: set[str]) -> Iterator[Finding]:
         text = f"there are {len(anchors)}; positions in metres need {FEWEST_ANCHORS} or more, spread around the site"
         yield Finding("note", "anchors", text)
     else:
-        yield Finding("ok", "anchors", f"{len(anchors)} are surveyed: {some(anchors)}")
-    if nodes and (unheard := anchors.keys() - nodes):
+        yield Finding("ok", "anchors", f"{len(anchors)} are surveyed: {some(sorted(anchors))}")
+    if nodes and (unheard := sorted(anchors.keys() - nodes)):
         text = f"not heard: {some(unheard)}. If the motes call them otherwise, list both names in an alias table"
         yield Finding("FIX" if len(unheard) == len(anchors) else "note", "anchors", text)
 
@@ -62,8 +63,7 @@ def check_solve(config: Config, site: Site, links: Links) -> Iterator[Finding]:
     except SolveError as error:
         yield Finding("FIX", "solve", str(error))
         return
-    statuses = Counter(position.status for position in solution.positions)
-    yield Finding("ok", "solve", ", ".join(f"{count} {status}" for status, count in statuses.most_common()))
+    yield Finding("ok", "solve", tally(position.status for position in solution.positions))
     for number, sentence in enumerate(advice(solution)):  # suspects come first
         yield Finding("FIX" if number < len(solution.survey.suspects) else "note", "survey", sentence)
 

@@ -15,6 +15,7 @@ from gateway.output.site_map import describe
 from gateway.site import Site
 from localization.links import Anchors, Links
 from localization.solution import Position, Solution
+from storage.average import over_channels
 from storage.history import Latest
 from storage.roster import MOST_STRANGERS
 
@@ -39,7 +40,8 @@ class Task:
 class Tracker:
     def __init__(self, solver: Solver, latest: Latest | None) -> None:
         self.latest = latest
-        self.links: Links | None = None
+        self.links: Links | None = None  # those of the last solve, pooled over channels, for the page
+        self._solved: bytes | None = None  # a digest of them all, which would take megabytes to keep
         self.solve_seconds: float | None = None
         self._solver = solver
 
@@ -50,18 +52,22 @@ class Tracker:
             return False
         # A solution made for other anchors would make every node seem to have moved.
         previous = before.solution if before and before.settings == settings else None
-        unchanged = previous and self.links and _same(links, self.links)
+        digest = _digest(links)
+        unchanged = previous and digest == self._solved
         solution = replace(previous, moved=()) if previous and unchanged else self._solve(task, links, previous)
         last_heard = {**dict.fromkeys(links.nodes, clock), **(before.last_heard if before else {}), **heard}
         # Counted from the newest reading, so that an outage or a clock jump forgets nobody.
         gone = _gone(before, solution, last_heard, max(last_heard.values(), default=0) - task.solve.forget)
-        shown = sorted({position.node: position for position in (*solution.positions, *gone)}.items())
-        site_map = describe(
-            replace(solution, positions=tuple(position for _, position in shown)), stamp, task.site.frame
-        )
-        last_heard = {node: last_heard[node] for node, _ in shown if node in last_heard}
-        self.latest, self.links = Latest(solution, gone, last_heard, settings, site_map), links
+        site_map = describe(solution, stamp, task.site.frame, gone)
+        shown = (position["node"] for position in site_map["positions"])
+        last_heard = {node: last_heard[node] for node in shown if node in last_heard}
+        self.latest = Latest(solution, gone, last_heard, settings, site_map)
+        self.links, self._solved = over_channels(links), digest
         return not (unchanged and before and before.gone == gone)
+
+    def solve_anew(self) -> None:
+        """The next update solves even if the window has not changed."""
+        self._solved = None
 
     def remember(self, heard: dict[str, float]) -> None:
         """Takes note of nodes that were heard before the first solve."""
@@ -78,11 +84,11 @@ class Tracker:
         return replace(solution, positions=tuple(sorted([*solution.positions, *unconfirmed], key=lambda p: p.node)))
 
 
-def _same(one: Links, other: Links) -> bool:
-    columns = ("tx", "rx", "channel", "mean", "count")
-    return one.nodes == other.nodes and all(
-        np.array_equal(getattr(one, name), getattr(other, name)) for name in columns
-    )
+def _digest(links: Links) -> bytes:
+    digest = hashlib.sha256(msgspec.json.encode(links.nodes))
+    for column in links.tx, links.rx, links.channel, links.mean, links.count:
+        digest.update(column.tobytes())
+    return digest.digest()
 
 
 def _gone(before: Latest | None, now: Solution, heard: Mapping[str, float], since: float) -> tuple[Position, ...]:

@@ -3,7 +3,6 @@
 import asyncio
 import hmac
 import logging
-import socket
 import threading
 from dataclasses import dataclass, field
 
@@ -12,13 +11,12 @@ from amqtt.plugins.base import BaseAuthPlugin
 from amqtt.session import Session
 
 from drivers.errors import InputError
-from gateway.addresses import split_address
+from gateway.addresses import join_address, listen_address, own_address
 from gateway.config.tables import Mqtt
 
 log = logging.getLogger(__name__)
 SESSION_SECONDS = 3600
 WAIT_STEPS = 100
-OWN_ADDRESS = {"0.0.0.0": "127.0.0.1", "[::]": "[::1]"}
 
 
 class Login(BaseAuthPlugin):
@@ -44,12 +42,13 @@ def start_broker(settings: Mqtt, own_topics: list[str]) -> str:
     """Runs it on a thread for as long as the process lasts, and gives its URL."""
     for name in "amqtt", "transitions", "asyncio":  # they log a traceback for each client that merely hangs up
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    host, port = _free_address(settings.listen)
+    with settings.listener() as probe:
+        host, port = listen_address(settings.listen)[0], probe.getsockname()[1]
     if (password := settings.password()) == "":
         raise InputError("[mqtt]: the password is empty")
     login = f"{settings.username}\0{password}" if password else ""
     config = {
-        "listeners": {"default": {"type": "tcp", "bind": f"{host}:{port}"}},
+        "listeners": {"default": {"type": "tcp", "bind": join_address(host, port)}},
         "plugins": {f"{__name__}.Login": {"login": login, "own_id": settings.client_id, "own_topics": own_topics}},
         "session_expiry_interval": SESSION_SECONDS,
     }
@@ -60,17 +59,5 @@ def start_broker(settings: Mqtt, own_topics: list[str]) -> str:
     loop = asyncio.new_event_loop()
     loop.run_until_complete(start())
     threading.Thread(target=loop.run_forever, name="broker", daemon=True).start()
-    log.info("The embedded broker listens on %s:%d", host, port)
-    return f"mqtt://{OWN_ADDRESS.get(host, host)}:{port}"
-
-
-def _free_address(listen: str) -> tuple[str, int]:
-    host, port = split_address(listen)
-    try:
-        with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
-            return f"[{host}]" if ":" in host else host, probe.getsockname()[1]
-    except OSError as error:
-        raise InputError(
-            f"the embedded broker cannot listen on {listen}: {error.strerror}; "
-            f'to use a broker that is there already, set url = "mqtt://{listen}" in [mqtt], or else change listen'
-        ) from error
+    log.info("The embedded broker listens on %s", join_address(host, port))
+    return f"mqtt://{own_address(host, port)}"

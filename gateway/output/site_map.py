@@ -1,5 +1,7 @@
 """A solution as the plain data and the sentences that the command line, MQTT and the page all show."""
 
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, fields
 from typing import Any
 
@@ -16,13 +18,16 @@ MOST_NAMED = 10
 NEEDS_DEGREES = "GeoJSON needs anchors with the columns node,latitude,longitude"
 
 
-def describe(solution: Solution, time: float | None = None, frame: Frame | None = None) -> Json:
-    """The payload of `motemap/map`. With a frame, each position also has a latitude and a longitude."""
+def describe(
+    solution: Solution, time: float | None = None, frame: Frame | None = None, gone: Sequence[Position] = ()
+) -> Json:
+    """The payload of `motemap/map`, with the nodes `gone` silent. A frame adds each latitude and longitude."""
+    positions = sorted([*solution.positions, *gone], key=lambda position: position.node) if gone else solution.positions
     survey, channel = solution.survey, solution.channel
     return {
         "time": time,
         "method": solution.method,
-        "positions": [_position(position, frame) for position in solution.positions],
+        "positions": [_position(position, frame) for position in positions],
         "channel": channel and {name: _rounded(value) for name, value in asdict(channel).items()},
         "survey": {
             "expected_error": _rounded(survey.expected_error),
@@ -31,7 +36,7 @@ def describe(solution: Solution, time: float | None = None, frame: Frame | None 
         },
         "moved": list(solution.moved),
         "notes": list(solution.notes),
-        "advice": advice(solution),
+        "advice": _unheard_anchors(solution) + advice(solution),
     }
 
 
@@ -40,9 +45,8 @@ def advice(solution: Solution) -> list[str]:
     survey = solution.survey
     sentences = [f"Check anchor {suspect.node}. {suspect.cause}" for suspect in survey.suspects]
     sentences += solution.notes
-    if moved := solution.moved:
-        more = f" and {len(moved) - MOST_NAMED} more" if len(moved) > MOST_NAMED else ""
-        sentences.append(f"Moved since the solve before: {', '.join(moved[:MOST_NAMED])}{more}.")
+    if solution.moved:
+        sentences.append(f"Moved since the solve before: {some(solution.moved)}.")
     if survey.expected_error is not None:
         sentences.append(
             f"Expect errors of about {survey.expected_error:.1f} m, going by each anchor left out in turn."
@@ -50,6 +54,27 @@ def advice(solution: Solution) -> list[str]:
     if survey.next_anchor is not None:
         sentences.append(f"To cut the error most, survey node {survey.next_anchor} and add it to the anchors.")
     return sentences
+
+
+def _unheard_anchors(solution: Solution) -> list[str]:
+    """A solve calls only anchors `silent`. Most often the survey names them in another way than the motes do."""
+    silent = [position.node for position in solution.positions if position.status == "silent"]
+    heard = [position.node for position in solution.positions if position.status != "silent"]
+    if not silent or not heard:
+        return []
+    return [
+        f"Anchors not heard: {some(silent)}. The readings have ids such as {', '.join(heard[:3])}; "
+        "if the motes call these anchors otherwise, correct their ids or join the names in an alias table."
+    ]
+
+
+def some(nodes: Iterable[str]) -> str:
+    names = list(nodes)
+    return ", ".join(names[:MOST_NAMED]) + (f" and {len(names) - MOST_NAMED:,} more" if names[MOST_NAMED:] else "")
+
+
+def tally(statuses: Iterable[str]) -> str:
+    return ", ".join(f"{count} {status}" for status, count in Counter(statuses).most_common())
 
 
 def scored(site_map: Json, truth: Anchors) -> Json:

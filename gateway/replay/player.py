@@ -54,7 +54,7 @@ def replay(pipeline: Pipeline, steps: Iterable[Step], *, must_end_solved: bool) 
             unsolved = False
             yield from _solve(pipeline, step.time)
         else:
-            pipeline.tracker.links = None  # a restarted service solves even if nothing has changed
+            pipeline.tracker.solve_anew()  # as a restarted service does
     if unsolved and (must_end_solved or not pipeline.tracker.latest):
         yield from _solve(pipeline, now)
 
@@ -92,9 +92,7 @@ def paced(steps: Iterable[Step], speed: float) -> Iterator[Step]:
 def published(maps: Iterable[Json], config: Config) -> Iterator[Json]:
     """It takes neither the status topic nor the client id of a service that may be running."""
     problems = Problems()
-    with Connection(
-        replace(config.mqtt, client_id=None, url=config.mqtt.url or f"mqtt://{config.mqtt.listen}"), problems, None
-    ) as connection:
+    with Connection(config.mqtt.for_guest(), problems, None) as connection:
         if not connection.connected.wait(CONNECT_SECONDS):
             raise InputError(problems.current().get("broker", "the broker does not answer"))
         publisher = Publisher(connection, replace(config, edge=None))

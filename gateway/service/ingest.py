@@ -9,6 +9,7 @@ from drivers.intake import Intake
 from gateway.mapping.pipeline import Pipeline
 from gateway.mqtt.edge import Receiver
 from gateway.problems import Problems
+from gateway.service.bookmarks import Bookmarks
 from gateway.service.clock import Clock
 from storage.database import StoreError, StoreLost
 from storage.journal import Entry
@@ -30,10 +31,17 @@ class Ingest:
     """While a commit keeps failing nothing more is taken: memory stays bounded, and the sources hold the rest."""
 
     def __init__(
-        self, intake: Intake, edges: Sequence[Receiver], pipeline: Pipeline, clock: Clock, problems: Problems
+        self,
+        intake: Intake,
+        bookmarks: Bookmarks,
+        edges: Sequence[Receiver],
+        pipeline: Pipeline,
+        clock: Clock,
+        problems: Problems,
     ) -> None:
         self.intake, self.edges = intake, edges
         self._pipeline, self._clock, self._problems = pipeline, clock, problems
+        self._bookmarks = bookmarks
         self._held: Commit | None = None
         self._edges_open = True
         self._in_burst = False
@@ -60,7 +68,10 @@ class Ingest:
         self._in_burst = time.monotonic() - began < BURST_SECONDS
         commit, screen = Commit(self._clock.now()), self._pipeline.screen
         for delivery in deliveries:
-            commit.entries += screen(delivery.source, commit.now, delivery.batch, redelivered=delivery.redelivered)
+            batch, bookmark = self._bookmarks.unread(delivery.source, delivery.batch)
+            self._pipeline.repeated[delivery.source] += len(delivery.batch) - len(batch)
+            commit.entries += screen(delivery.source, commit.now, batch, redelivered=delivery.redelivered)
+            commit.notes |= bookmark
             commit.acks.append(delivery.ack)
         for edge in self.edges if self._edges_open else ():
             with suppress(StoreError):  # the edge sends the parcel again

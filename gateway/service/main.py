@@ -20,6 +20,7 @@ from gateway.mqtt.connection import Connection
 from gateway.mqtt.edge import Forwarder, Receiver
 from gateway.mqtt.publisher import Publisher, home_topic
 from gateway.problems import Problems
+from gateway.service.bookmarks import Bookmarks
 from gateway.service.clock import Clock
 from gateway.service.health import Monitor
 from gateway.service.ingest import Ingest
@@ -66,7 +67,8 @@ class Service:
         self._connection = connection = Connection(mqtt, problems, status_topic)
         self._forwarder = Forwarder(config.edge, mqtt.prefix, connection, store) if config.edge else None
         edges = [Receiver(name, mqtt.prefix, connection, store, site.aliases) for name in config.edges]
-        self._ingest = Ingest(Intake(config.source, mqtt, site.aliases), edges, pipeline, clock, problems)
+        intake, bookmarks = Intake(config.source, mqtt, site.aliases), Bookmarks(config.source, store.database)
+        self._ingest = Ingest(intake, bookmarks, edges, pipeline, clock, problems)
         latest = None if config.edge else pipeline.tracker.latest
         self._publisher = Publisher(connection, config, latest.site_map | {"moved": []} if latest else None)
         self._scheduler = Scheduler(config, pipeline, clock, problems, self._publisher.map)
@@ -87,6 +89,8 @@ class Service:
     def run(self) -> None:
         """Until `stopping` is set, as by SIGTERM or Ctrl-C. All that was received is then stored."""
         log.info("The live map is at %s", self.url)
+        if not self.config.edge:
+            log.info("Solving every %g s, once there are readings", self.config.solve.every)
         chores_due = 0.0
         self._notifier.ready()
         while not self.stopping and not self._death:

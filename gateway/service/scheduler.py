@@ -1,5 +1,6 @@
 """The thread that solves, publishes and tidies, one round after another, so that solves cannot pile up."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -8,10 +9,12 @@ from drivers.errors import InputError
 from gateway.config import Config
 from gateway.mapping.heap import release_memory
 from gateway.mapping.pipeline import Pipeline
-from gateway.output.site_map import Json
+from gateway.output.site_map import Json, remarks, tally
 from gateway.problems import Problems
 from gateway.service.clock import Clock
 from localization.solution import SolveError
+
+log = logging.getLogger(__name__)
 
 STALL_SECONDS = 300  # beyond the solve's own time limit
 
@@ -62,6 +65,8 @@ class Scheduler(threading.Thread):
                 self._due_back = time.monotonic()
                 if self._stopping:
                     break
+        if damage := self._pipeline.store.damage.report():
+            self._problems.set("damage", damage[0].upper() + damage[1:])
 
     def _solve(self, now: float) -> None:
         try:
@@ -74,3 +79,7 @@ class Scheduler(threading.Thread):
         if latest := self._pipeline.tracker.latest:
             self.solves += 1
             self._publish(latest.site_map)
+            if self.solves == 1:
+                log.info("The first map has %s", tally(position["status"] for position in latest.site_map["positions"]))
+                for sentence in remarks(latest.site_map):
+                    log.info("%s", sentence)

@@ -1,26 +1,16 @@
-"""The link table in the shapes that the page wants, pooled over channels."""
-
-from typing import NamedTuple
+"""The link table in the shapes that the page wants."""
 
 import numpy as np
 
 from gateway.output.site_map import Json
-from localization.links import Floats, Indices, Links, Mask
-
-
-class Pooled(NamedTuple):
-    tx: Indices
-    rx: Indices
-    mean: Floats
-    readings: Floats
+from localization.links import Links
 
 
 def matrix(links: Links | None) -> Json:
     """Columns with an entry per directed link. `tx` and `rx` index `nodes`."""
     if links is None:
         return {"measure": "rssi", "nodes": [], "tx": [], "rx": [], "mean": []}
-    tx, rx, mean, _ = _pool(links, slice(None))
-    columns = {"tx": tx.tolist(), "rx": rx.tolist(), "mean": mean.tolist()}
+    columns = {"tx": links.tx.tolist(), "rx": links.rx.tolist(), "mean": links.mean.round(1).tolist()}
     return {"measure": links.measure, "nodes": list(links.nodes), **columns}
 
 
@@ -29,19 +19,11 @@ def of_node(links: Links | None, node: str) -> Json:
     if links is None or node not in links.nodes:
         return {"measure": "rssi", "links": []}
     index = links.nodes.index(node)
-    pooled = _pool(links, (links.tx == index) | (links.rx == index))
+    own = np.flatnonzero((links.tx == index) | (links.rx == index))
     neighbours: dict[str, Json] = {}
-    for entry in np.argsort(pooled.mean if links.measure == "range" else -pooled.mean, kind="stable"):
-        tx, rx, mean, readings = (column[entry].item() for column in pooled)
+    for entry in own[np.argsort(links.mean[own] if links.measure == "range" else -links.mean[own], kind="stable")]:
+        tx, rx, mean, readings = (column[entry].item() for column in (links.tx, links.rx, links.mean, links.count))
         other, direction = (links.nodes[tx], "in") if rx == index else (links.nodes[rx], "out")
         row = neighbours.setdefault(other, {"node": other, "in": None, "out": None})
-        row[direction] = {"mean": mean, "count": readings}
+        row[direction] = {"mean": round(mean, 1), "count": readings}
     return {"measure": links.measure, "links": list(neighbours.values())}
-
-
-def _pool(links: Links, chosen: Mask | slice) -> Pooled:
-    size, count = max(len(links.nodes), 1), links.count[chosen]
-    pairs, entry = np.unique(links.tx[chosen] * size + links.rx[chosen], return_inverse=True)
-    readings = np.bincount(entry, count).astype(float)
-    mean = np.bincount(entry, count * links.mean[chosen]) / readings
-    return Pooled(pairs // size, pairs % size, mean.round(1), readings)

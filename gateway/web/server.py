@@ -1,7 +1,6 @@
 """Runs the web application on threads of its own, beside the service."""
 
 import logging
-import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 from waitress import wasyncore
 from waitress.server import create_server
 
-from drivers.readings import InputError
+from gateway.addresses import own_address
 from gateway.config.tables import WebSettings
 from gateway.web.app import application
 from gateway.web.view import View
@@ -21,7 +20,7 @@ from gateway.web.view import View
 def serve(settings: WebSettings, view: View, folder: Path = Path()) -> Iterator[str]:
     """Serves until the block ends, and gives the page's address. The floor plan's path is relative to `folder`."""
     app = application(settings, view, folder)
-    listener = _listen(settings)
+    listener = settings.listener()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page's first load always queues a few files
     channels: dict[int, Any] = {}
     server: Any = create_server(
@@ -30,23 +29,9 @@ def serve(settings: WebSettings, view: View, folder: Path = Path()) -> Iterator[
     thread = Thread(target=server.run, name="web", daemon=True)
     thread.start()
     try:
-        yield _url(listener)
+        yield f"http://{own_address(*listener.getsockname()[:2])}/"
     finally:
         server.task_dispatcher.shutdown()
         # Sockets may be closed only by the thread that polls them, which ends once it has none.
         server.trigger.pull_trigger(lambda: wasyncore.close_all(channels))
         thread.join(timeout=5)
-
-
-def _listen(settings: WebSettings) -> socket.socket:
-    host, port = settings.address()
-    try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        raise InputError(f"cannot serve the map on {settings.listen}: {error.strerror}; change [web] listen") from error
-
-
-def _url(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"

@@ -1,18 +1,17 @@
 import re
-from pathlib import Path
 
 import pytest
 
 from drivers.errors import InputError
 from gateway.config import load
 from gateway.config.checks import Seconds
+from tests.support.manual import examples
 from tests.support.service import motemap
 
-DOCS = Path(__file__).parents[2] / "docs"
 EXAMPLES = [
     pytest.param(example, id=f"{page}-{number}")
     for page in ("configuration", "mqtt", "operations")
-    for number, example in enumerate(re.findall(r"```toml\n(.*?)```", (DOCS / f"{page}.md").read_text(), re.S))
+    for number, example in enumerate(examples(f"{page}.md", "toml"))
 ]
 
 

@@ -10,14 +10,10 @@ import pytest
 from PIL import Image
 
 from gateway.site import read_anchors
+from tests.support.deployment import program
+from tests.support.manual import examples
 from tests.support.running import running
 from tests.support.service import motemap
-
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def examples(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text(), re.DOTALL | re.MULTILINE)
 
 
 def on_port(example, port):
@@ -50,6 +46,7 @@ def test_anchors_in_degrees(tmp_path):
 
 
 def test_a_simulated_feed_reaches_subscribers_home_assistant_and_the_page(site, mosquitto, service):
+    program("mosquitto_sub")
     feed = "simulate", site, "--nodes", "12", "--side", "20", "--rounds", "1", "--period", "0.01"
     motemap(*feed)
     Image.new("RGB", (4, 4)).save("plan.png")

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from drivers.readings import Batch, InputError, Reading
-from storage.average import average
+from storage.average import average, over_channels
 from storage.sums import Sums
 
 readings = st.lists(
@@ -87,3 +87,12 @@ def test_needs_no_database_library():
     subprocess.run(
         [sys.executable, "-c", "import sys, storage.average; assert 'sqlalchemy' not in sys.modules"], check=True
     )
+
+
+def test_pooling_over_channels_is_averaging_without_them():
+    rng = np.random.default_rng(0)
+    columns = {"tx": rng.integers(3, size=200), "rx": rng.integers(3, 5, 200), "value": rng.integers(-90, -40, 200)}
+    pooled = over_channels(average([Batch.from_columns("abcde", channel=rng.integers(11, 27, 200), **columns)]))
+    expected = average([Batch.from_columns("abcde", **columns)])
+    for name in "tx", "rx", "channel", "count", "mean", "spread":
+        assert getattr(pooled, name) == pytest.approx(getattr(expected, name), abs=2e-3)

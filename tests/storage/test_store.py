@@ -1,55 +1,24 @@
 """On SQLite and on PostgreSQL."""
 
 import sqlite3
-from dataclasses import astuple
 
 import numpy as np
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import event, func, select
+from sqlalchemy import event, select
 
 from drivers.readings import Batch, Reading
-from localization.solution import Position, Solution
 from storage import journal, migrations, schema, upkeep
 from storage.archive import Archive
 from storage.average import average
 from storage.backup import back_up
 from storage.database import Database, StoreError, in_use
 from storage.engines import backend
-from storage.history import Latest
 from storage.journal import Entry
 from storage.store import Store
 from storage.upkeep import DAY, HOUR
-
-START = 1_800_000_000.0
-
-
-@pytest.fixture
-def store(store_url):
-    with Database(store_url, write=True, durable=False) as database:
-        yield Store(database, 600)
-
-
-def batch(seed, rows=30):
-    rng = np.random.default_rng(seed)
-    columns = {"tx": rng.integers(3, size=rows), "rx": rng.integers(3, 5, rows), "channel": rng.integers(-1, 1, rows)}
-    return Batch.from_columns(["a", "007", "7", "é", str(2**64)], value=rng.integers(-90, -40, rows), **columns)
-
-
-def fill(store, times):
-    for seed, time in enumerate(map(float, times)):
-        store.append([Entry("mote", time, batch(seed))], time)
-    return average(map(batch, range(len(times))))
-
-
-def same(links, expected):
-    np.testing.assert_equal(astuple(links), astuple(expected))
-
-
-def rows_in(store, table):
-    with store.database.reading() as connection:
-        return connection.scalar(select(func.count()).select_from(table))
+from tests.storage.filling import START, batch, fill, latest, rows_in, same
 
 
 def test_the_window_holds_the_last_ten_minutes_also_after_a_restart(store):
@@ -135,12 +104,6 @@ def test_a_limit_deletes_the_oldest_and_a_clock_jump_does_not_hasten_it(store):
     assert store.recent(np.inf).count.sum() == 26 * 30
     upkeep.expire(store.database, 15 * 60)
     same(store.recent(np.inf), average(map(batch, range(10, 26))))
-
-
-def latest(time, x):
-    row = {"node": "a", "x": x, "y": 2.0, "z": None, "radius95": 1.0, "status": "ok"}
-    solution = Solution((Position(**row),), "auto", memory={"a": [1 / 3]})
-    return Latest(solution, (), {"a": time}, "digest", {"time": time, "positions": [row]})
 
 
 def test_history_keeps_the_maps_that_tell_something_new(store):

@@ -8,7 +8,7 @@ const STATUSES = new Map([
   ["disconnected", ["doubt", "No chain of links joins it to the anchors."]],
   ["collapsed", ["doubt", "The readings do not tell its place from that of the others."]],
   ["silent", ["silent", "Nothing was heard from it, or by it, in the last window."]],
-  ["unconfirmed", ["silent", "One of a flood of new ids, each heard only once."]],
+  ["unconfirmed", ["silent", "One of a flood of ids that have a single neighbour each."]],
   ["suspect", ["bad", "The radio contradicts its surveyed position."]],
 ]);
 

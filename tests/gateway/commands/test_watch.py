@@ -10,7 +10,7 @@ SPELT_OUT = r"[bold]\x1b[2J\t:smile:"
 
 
 def publish(broker, x, prefix="motemap", others=0):
-    positions = Position("a", x, 2, radius95=3), Position(AWKWARD, status="silent")
+    positions = Position("a", x, 2, radius95=3), Position(AWKWARD, status="collapsed")
     crowd = tuple(Position(f"n{number}", 0, 0) for number in range(others))
     site_map = describe(Solution(positions + crowd, "auto", notes=(f"Mind {AWKWARD}",)), 1_700_000_000)
     broker.publish(f"{prefix}/map", [site_map], retain=True)

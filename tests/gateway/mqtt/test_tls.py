@@ -1,8 +1,6 @@
-import shutil
 import subprocess
 
-import pytest
-
+from tests.support.deployment import program
 from tests.support.site import LINKS, TOPIC, config, placed, readings, write_anchors
 
 SECRET = "s3cret-word"
@@ -18,19 +16,17 @@ def certify(folder, name, *signed_by):
         "-addext",
         "keyUsage=keyCertSign,digitalSignature",
     ]
-    command = ["openssl", "req", "-x509", *key, *about, "-out", f"{name}.crt", *signed_by]
+    command = [program("openssl"), "req", "-x509", *key, *about, "-out", f"{name}.crt", *signed_by]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
 
 def test_tls_with_a_client_certificate_and_a_password_that_never_shows(mosquitto, service, tmp_path):
-    if not shutil.which("openssl"):
-        pytest.skip("openssl is not installed")
     for authority in "ca", "other":
         certify(tmp_path, authority)
     for name in "broker", "gateway":
         certify(tmp_path, name, "-CA", "ca.crt", "-CAkey", "ca.key")
     (tmp_path / "password").write_text(f"{SECRET}\n")
-    subprocess.run(["mosquitto_passwd", "-b", "-c", tmp_path / "users", "lab", SECRET], check=True)
+    subprocess.run([program("mosquitto_passwd"), "-b", "-c", tmp_path / "users", "lab", SECRET], check=True)
     files = {"cafile": "ca.crt", "certfile": "broker.crt", "keyfile": "broker.key", "password_file": "users"}
     mosquitto.settings = ["require_certificate true", *(f"{key} {tmp_path / name}" for key, name in files.items())]
     mosquitto.restart()

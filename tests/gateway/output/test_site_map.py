@@ -65,3 +65,11 @@ def test_geojson_is_longitude_first_and_invents_no_place():
 
 def test_control_characters_are_spelt_out():
     assert plain("é \x1b[2J\t\n\x9b\u202e") == r"é \x1b[2J\t\n\x9b\u202e"
+
+
+def test_anchors_that_match_no_node_are_named_beside_ids_that_were_heard():
+    unheard = Position("007", 0.0, 0.0, status="silent")
+    (sentence,) = describe(Solution((unheard, Position("7", 1.0, 2.0, status="relative")), "auto"))["advice"]
+    assert sentence.startswith("Anchors not heard: 007. The readings have ids such as 7;")
+    assert describe(Solution((unheard,), "auto"))["advice"] == []
+    assert describe(Solution((Position("7", 1.0, 2.0),), "auto"), gone=[unheard])["advice"] == []

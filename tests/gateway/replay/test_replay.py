@@ -62,6 +62,7 @@ def test_a_replay_writes_to_the_store_and_the_broker_when_asked(mosquitto, tmp_p
     assert placed(site_map) and rmse(site_map, SITE.truth) < 4 and 1.7e9 + 50 < site_map["time"] < 1.7e9 + 60
     assert mosquitto.subscribe().wait("motemap/map") == site_map
     assert {row["count"] for row in csv.DictReader(io.StringIO(motemap("export", cwd=tmp_path).stdout))} == {"6"}
+    assert "Replayed 0 readings, and left out 1,584 copies" in motemap(*arguments, "--store", cwd=tmp_path).stderr
 
 
 def test_a_trace_without_times_is_solved_once_and_an_empty_one_is_an_error(tmp_path):

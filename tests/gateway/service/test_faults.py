@@ -8,9 +8,15 @@ import sqlite3
 import threading
 import time
 
+import numpy as np
 import psutil
 import pytest
 
+from drivers.readings import Batch, Reading
+from storage.database import Database
+from storage.journal import Entry
+from storage.schema import buckets
+from storage.store import Store
 from tests.support.postgres import PASSWORD
 from tests.support.service import motemap, patched
 from tests.support.site import LINKS, SITE, TOPIC, config, lines, placed, readings, source, write_anchors
@@ -246,3 +252,33 @@ sound = {victim}
     fuse.touch()
     pty.write("a,b,-60\n")
     assert running.process.wait(60) == 1 and "so the service exits" in running.log()
+
+
+def test_a_backlog_is_filed_by_arrival_whatever_times_it_carries(mosquitto, service):
+    running = service(config(mosquitto)).connected()
+    running.stop()
+    mosquitto.publish(TOPIC, [reading | {"time": time.time() - 7200} for reading in readings()])
+    running.start().stored(LINKS)
+    until(lambda: placed(live_map(running)))
+
+
+def test_a_damaged_block_is_reported_and_the_rest_is_mapped_exported_and_backed_up(pty, service, tmp_path):
+    with Database(f"sqlite:///{tmp_path}/motemap.db", write=True) as database:
+        store = Store(database, 600)
+        for when in 1e9 + 60 * np.arange(4):
+            store.append([Entry("mote", float(when), Batch.of([Reading("a", "b", -60)]))], float(when))
+        with database.writing() as connection:
+            connection.execute(buckets.update().where(buckets.c.id == 1).values(data=b"rot"))
+    running = service(config(pty=pty, topic=False)).connected()
+    pty.write(lines(readings()))
+    until(lambda: placed(live_map(running)))
+    assert trouble(running, "a damaged block from 2001-09-09")["ok"]
+
+    def command(*arguments):
+        result = motemap(*arguments, cwd=tmp_path, check=False)
+        assert result.returncode == 1 and "a damaged block from 2001-09-09" in result.stdout + result.stderr
+        return result.stdout
+
+    assert "a,b,,-60.0,3,0.0" in command("export")
+    command("backup", "sound.db")
+    assert (tmp_path / "sound.db").exists()

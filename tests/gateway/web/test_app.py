@@ -12,6 +12,7 @@ from gateway.config.tables import WebSettings
 from gateway.geo import Frame
 from gateway.web.server import serve
 from localization.links import Links
+from storage.average import over_channels
 from tests.support.staged_view import made_up_solution
 
 
@@ -62,7 +63,7 @@ def test_metrics_parse_whatever_a_source_is_called(url, view, site):
 def test_links_are_pooled_over_channels_by_their_counts(url, view):
     tx, rx, channel = np.array([[0, 0, 1, 2], [1, 1, 0, 1], [11, 12, 11, 11]])
     mean, count = np.array([[-60.0, -70, -65, -50], [3, 1, 2, 9]])
-    view.link_table = Links(["a", "b", "c"], tx, rx, channel, mean, count, 0 * mean)
+    view.link_table = over_channels(Links(["a", "b", "c"], tx, rx, channel, mean, count, 0 * mean))
     assert json.loads(ask(url, "/api/links").text)["mean"] == [-62.5, -65, -50]
     assert json.loads(ask(url, "/api/node?node=b").text)["links"] == [
         {"node": "c", "in": {"mean": -50, "count": 9}, "out": None},
@@ -98,7 +99,10 @@ def test_loopback_answers_only_to_its_own_names(view):
 
 
 def test_a_port_in_use_and_a_missing_plan_are_explained(url, view, tmp_path):
-    with pytest.raises(InputError, match=r"in use.*\[web\] listen"), serve(WebSettings(urlsplit(url).netloc), view):
+    with (
+        pytest.raises(InputError, match=r"in use; change listen in \[web\]"),
+        serve(WebSettings(urlsplit(url).netloc), view),
+    ):
         pass
     settings = WebSettings("127.0.0.1:0", floor_plan="plan.png", floor_plan_bounds=(0, 0, 1, 1))
     with pytest.raises(InputError, match="there is no file"), serve(settings, view, tmp_path):

@@ -1,0 +1,21 @@
+"""The rows of summed readings, a row per stretch of time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from drivers.readings import Measure
+from storage.schema import buckets
+
+OUTLINE = select(buckets.c.id, buckets.c.start, buckets.c.finish, buckets.c.measure, buckets.c.nodes)
+
+Outline = Any  # a row of OUTLINE
+
+
+def between(connection: Connection, since: float, until: float) -> Sequence[Outline]:
+    return connection.execute(OUTLINE.where(buckets.c.finish > since, buckets.c.start <= until)).all()
+
+
+def insert(connection: Connection, start: float, finish: float, measure: Measure, nodes: int, data: bytes) -> None:
+    connection.execute(buckets.insert().values(start=start, finish=finish, measure=measure, nodes=nodes, data=data))

@@ -1,0 +1,41 @@
+"""Readings and maps to fill a store with."""
+
+from dataclasses import astuple
+
+import numpy as np
+from sqlalchemy import func, select
+
+from drivers.readings import Batch
+from localization.solution import Position, Solution
+from storage.average import average
+from storage.history import Latest
+from storage.journal import Entry
+
+START = 1_800_000_000.0
+
+
+def batch(seed, rows=30):
+    rng = np.random.default_rng(seed)
+    columns = {"tx": rng.integers(3, size=rows), "rx": rng.integers(3, 5, rows), "channel": rng.integers(-1, 1, rows)}
+    return Batch.from_columns(["a", "007", "7", "é", str(2**64)], value=rng.integers(-90, -40, rows), **columns)
+
+
+def fill(store, times):
+    for seed, time in enumerate(map(float, times)):
+        store.append([Entry("mote", time, batch(seed))], time)
+    return average(map(batch, range(len(times))))
+
+
+def same(links, expected):
+    np.testing.assert_equal(astuple(links), astuple(expected))
+
+
+def rows_in(store, table):
+    with store.database.reading() as connection:
+        return connection.scalar(select(func.count()).select_from(table))
+
+
+def latest(time, x):
+    row = {"node": "a", "x": x, "y": 2.0, "z": None, "radius95": 1.0, "status": "ok"}
+    solution = Solution((Position(**row),), "auto", memory={"a": [1 / 3]})
+    return Latest(solution, (), {"a": time}, "digest", {"time": time, "positions": [row]})
