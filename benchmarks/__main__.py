@@ -2,6 +2,7 @@
 
 import re
 import time
+import traceback
 from pathlib import Path
 from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
@@ -35,16 +36,27 @@ PAGE = ROOT / "docs/speed.md"
 @click.option("--write", is_flag=True, help="Also put each table in its place in docs/speed.md.")
 def main(parts, write):
     """Time the given parts, or all of them."""
+    failed = []
     for part in parts or PARTS:
-        began, command = time.monotonic(), f"`python -m benchmarks {part}`"
-        with TemporaryDirectory(prefix="motemap-") as folder:
-            rows = list(resolve_name(f"benchmarks.{PARTS[part]}")(Path(folder)))
-        click.echo(f"{part} took {time.monotonic() - began:.0f} s", err=True)
-        if rows:
-            click.echo(f"{command}\n\n{markdown(rows)}")
-        if rows and write:
+        try:
+            run(part, write)
+        except Exception:  # the other parts are still worth their minutes
+            traceback.print_exc()
+            failed.append(part)
+    if failed:
+        raise click.ClickException(f"these parts failed: {', '.join(failed)}")
+
+
+def run(part, write):
+    began, command = time.monotonic(), f"`python -m benchmarks {part}`"
+    with TemporaryDirectory(prefix="motemap-") as folder:
+        rows = list(resolve_name(f"benchmarks.{PARTS[part]}")(Path(folder)))
+    click.echo(f"{part} took {time.monotonic() - began:.0f} s", err=True)
+    if rows:
+        click.echo(section := f"{command}\n\n{markdown(rows)}")
+        if write:
             before, after = re.split(rf"(?m)^{command}\n\n(?:\|.*\n)*", PAGE.read_text())
-            PAGE.write_text(f"{before}{command}\n\n{markdown(rows)}{after}")
+            PAGE.write_text(before + section + after)
 
 
 main()

@@ -32,7 +32,7 @@ def replay(folder):
         write_anchors(place := folder / f"{size}", DENSE.anchors)
         (place / "motemap.toml").write_text(config(every="30s"))
         write_trace(place / "trace.csv", size)
-        costs.append(ours := process(MOTEMAP, "replay", "trace.csv", "--last-only", "--store", cwd=place))
+        costs.append(ours := process(MOTEMAP, "replay", "trace.csv", "--last-only", "--store", cwd=place, waits=True))
         export, peer = process(MOTEMAP, "export", cwd=place), script(peers.pandas_links, place / "trace.csv")
         yield {
             "Readings": f"{size:,}",

@@ -28,7 +28,7 @@ print(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024, file=sys.stderr)
 class Cost(NamedTuple):
     seconds: float
     megabytes: float = 0  # the peak of the largest process
-    result: object = None
+    result: object = None  # what the work returned, or the process printed
 
 
 def best(run, fewest=1):
@@ -50,9 +50,14 @@ def elapsed(work):
     return best(lambda: once(work), fewest=3)
 
 
-def process(*command, cwd=ROOT):
-    """The CPU time of a whole process and its children, with its output as the result."""
-    return best(lambda: _metered(command, cwd))
+def process(*command, cwd=ROOT, waits=False):
+    """The CPU time of a whole process and its children, or if it `waits` for a disk, the elapsed time."""
+
+    def run():
+        seconds, _, cost = once(lambda: _metered(command, cwd))
+        return cost._replace(seconds=seconds) if waits else cost
+
+    return best(run)
 
 
 def script(function, *arguments):

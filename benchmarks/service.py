@@ -48,7 +48,8 @@ def baseline(*arguments):
 
 
 def stored(service):
-    return sum(source["stored"] for source in service.health()["sources"])
+    """Copies of a numbered packet count too: a long burst is a short one over and over."""
+    return sum(source["stored"] + source["repeated"] for source in service.health()["sources"])
 
 
 def until_stored(service, readings):
