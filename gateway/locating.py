@@ -12,7 +12,6 @@ from gateway.output.progress import progress
 from gateway.output.site_map import Json, describe, scored
 from gateway.site import Surveyed
 from localization.links import Anchors, Bounds, Links
-from localization.solve import solve
 from storage.average import average
 
 
@@ -26,6 +25,8 @@ def read_links(
 
 def locate(links: Links, anchors: Surveyed, truth: Anchors | None, **settings: Any) -> Json:
     """The map, scored if the truth is known. The solve never sees the truth."""
+    from localization.solve import solve
+
     if not len(links.tx):
         raise InputError("the input holds no readings")
     _check(settings["bounds"], settings["dimensions"])

@@ -1,10 +1,12 @@
 """A consistent copy of a store as one SQLite file, taken while the service runs."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import Table, select
 
 from drivers.readings import InputError
 from storage.damage import Damage
@@ -22,25 +24,22 @@ def back_up(url: str, destination: Path) -> Damage:
     try:
         with Database(url) as store, TemporaryDirectory(dir=destination.parent, prefix=".backup-") as folder:
             draft = Path(folder, "store.db")
-            with Database(f"sqlite:///{draft}", write=True) as copy:
-                _copy(store, copy)
+            with Database(f"sqlite:///{draft}", write=True) as copy, copy.writing() as target:
+                for table, row in _sound_rows(store):
+                    target.execute(table.insert(), row)
             os.rename(draft, destination)
     except OSError as error:
         raise InputError(f"cannot write {destination}: {error.strerror}") from error
     return store.damage
 
 
-def _copy(store: Database, copy: Database) -> None:
-    with store.reading() as source, copy.writing() as target:
-        for row in source.execute(select(state)).mappings():
-            target.execute(state.insert(), dict(row))
+def _sound_rows(store: Database) -> Iterator[tuple[Table, dict[str, Any]]]:
+    with store.reading() as connection:
+        for row in connection.execute(select(state)).mappings():
+            yield state, dict(row)
         for table, time in (journal, "time"), (buckets, "start"), (maps, "time"):
-            _copy_blocks(source, target, table, time, store.damage)
-
-
-def _copy_blocks(source: Connection, target: Connection, table: Table, time: str, damage: Damage) -> None:
-    outline = select(*(column for column in table.c if column is not table.c.data))
-    for row in source.execute(outline.execution_options(yield_per=PAGE_ROWS)).mappings():
-        with damage.passing_over(table.name, row["id"], row[time]):
-            inflate(data := get_block(source, table, row["id"]))
-            target.execute(table.insert(), {**row, "data": data})
+            outline = select(*(column for column in table.c if column is not table.c.data))
+            for row in connection.execute(outline.execution_options(yield_per=PAGE_ROWS)).mappings():
+                with store.damage.passing_over(table.name, row["id"], row[time]):
+                    inflate(data := get_block(connection, table, row["id"]))
+                    yield table, {**row, "data": data}

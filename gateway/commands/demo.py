@@ -5,7 +5,7 @@ import socket
 import sys
 import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import groupby
 from pathlib import Path
 from queue import SimpleQueue
@@ -86,11 +86,12 @@ def _be_the_motes(site: Site, service: Service, maps: SimpleQueue[bytes]) -> Non
 def _show(site: Site, service: Service, maps: SimpleQueue[bytes], solves: int | None) -> None:
     """The table comes once; after it, a line per solve, so that the page's address stays in view."""
     count = 0
-    while count != solves:
-        site_map, count = scored(json.decode(maps.get()), site.truth), count + 1
-        if count == (solves or 1):
-            click.echo(f"\n{positions_table(site_map)}\n")
-        click.echo(f"Solve {count}. {accuracy_line(site_map)}")
-        if not solves and count % 10 == 1:
-            click.echo(f"The live map is at {service.url} until you press Ctrl-C.")
+    with suppress(BrokenPipeError):  # as after `head`
+        while count != solves:
+            site_map, count = scored(json.decode(maps.get()), site.truth), count + 1
+            if count == (solves or 1):
+                click.echo(f"\n{positions_table(site_map)}\n")
+            click.echo(f"Solve {count}. {accuracy_line(site_map)}")
+            if not solves and count % 10 == 1:
+                click.echo(f"The live map is at {service.url} until you press Ctrl-C.")
     service.stopping = True

@@ -14,12 +14,9 @@ from gateway.mapping.heap import share_one_heap
 @config_option
 def command(config: Loaded) -> None:
     """Run the service until SIGTERM or Ctrl-C. Edits to the anchors and to [solve] are taken up as it runs."""
-    from gateway.service.main import Service, WorkerDied
+    from gateway.service.main import Service
 
     share_one_heap()
     logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s", force=True)
-    try:
-        with ExitStack() as stack:
-            Service(config, stack).run()
-    except WorkerDied as death:
-        raise click.ClickException(str(death)) from death
+    with ExitStack() as stack:
+        Service(config, stack).run()

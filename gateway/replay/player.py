@@ -13,7 +13,7 @@ from drivers.errors import InputError
 from gateway.config import Config
 from gateway.config.tables import sqlite_url
 from gateway.mapping.pipeline import Pipeline
-from gateway.mapping.recording import Solved
+from gateway.mapping.recording import Restarted, Solved
 from gateway.mapping.solver_process import Solver
 from gateway.mapping.tracker import Task
 from gateway.mqtt.connection import Connection
@@ -27,6 +27,7 @@ from storage.journal import Entry
 from storage.store import Store
 
 CONNECT_SECONDS = 10
+COMMIT_ENTRIES, COMMIT_READINGS = 50, 100_000
 
 
 @contextmanager
@@ -46,17 +47,27 @@ def open_pipeline(config: Config, site: Site, *, live_store: bool) -> Iterator[P
 def replay(pipeline: Pipeline, steps: Iterable[Step], *, must_end_solved: bool) -> Iterator[Json]:
     """The map of each solve. A last one is added if there was none, or on request if readings came after it."""
     now, unsolved = -math.inf, False
+    entries: list[Entry] = []
     for step in steps:
         if isinstance(step, Entry):
             now, unsolved = max(now, step.time), True
-            pipeline.commit(pipeline.screen(*step), now)
-        elif isinstance(step, Solved):
+            entries += pipeline.screen(*step)
+        if isinstance(step, Solved) or _enough(entries):
+            pipeline.commit(entries, now)
+            entries = []
+        if isinstance(step, Solved):
             unsolved = False
             yield from _solve(pipeline, step.time)
-        else:
+        elif isinstance(step, Restarted):
             pipeline.tracker.solve_anew()  # as a restarted service does
+    pipeline.commit(entries, now)
     if unsolved and (must_end_solved or not pipeline.tracker.latest):
         yield from _solve(pipeline, now)
+
+
+def _enough(entries: list[Entry]) -> bool:
+    """Commits are made large, since each one into the live store waits for the disk."""
+    return len(entries) >= COMMIT_ENTRIES or sum(len(entry.batch) for entry in entries) >= COMMIT_READINGS
 
 
 def last_only(pipeline: Pipeline, steps: Iterable[Step]) -> Iterator[Step]:

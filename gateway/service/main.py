@@ -7,6 +7,7 @@ import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+import click
 from msgspec.structs import replace
 
 from drivers.intake import Intake
@@ -41,7 +42,7 @@ LISTENING_SECONDS = 12
 LAST_SOLVE_SECONDS = 3  # granted to one that is under way at a stop
 
 
-class WorkerDied(Exception):
+class WorkerDied(click.ClickException):
     """The process must end, for its supervisor to start it again."""
 
 

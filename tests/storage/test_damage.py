@@ -9,7 +9,7 @@ from storage import journal, schema, upkeep
 from storage.archive import Archive
 from storage.average import average
 from storage.backup import back_up
-from storage.database import Database
+from storage.database import Database, StoreError
 from storage.journal import Entry
 from storage.store import Store
 from storage.upkeep import DAY
@@ -98,3 +98,14 @@ def test_a_page_of_a_sqlite_file(tmp_path):
         assert archive.damage.report()
     assert back_up(f"sqlite:///{path}", tmp_path / "copy.db").report()
     assert path.read_bytes() == content
+
+
+def test_a_backup_of_a_store_that_is_past_reading_blames_the_store(tmp_path):
+    path = tmp_path / "motemap.db"
+    with Database(f"sqlite:///{path}", write=True) as database:
+        fill(Store(database, 600), MINUTES)
+    content = path.read_bytes()
+    path.write_bytes(content[:4096] + b"\xee" * 8192 + content[12288:])
+    with pytest.raises(StoreError, match=r"motemap\.db is damaged"):
+        back_up(f"sqlite:///{path}", tmp_path / "copy.db")
+    assert not (tmp_path / "copy.db").exists()

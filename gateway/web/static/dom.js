@@ -36,7 +36,9 @@ export function nodeButton(id) {
   return button;
 }
 
-export const fixed = (value, digits = 1) => (value == null ? "" : value.toFixed(digits).replace("-", "−"));
+// Rounded first, so that a small negative number is not shown as −0.0.
+export const fixed = (value, digits = 1) =>
+  value == null ? "" : Number(value.toFixed(digits)).toFixed(digits).replace("-", "−");
 export const whole = (value) => Math.round(value).toLocaleString("en");
 export const plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const unitOf = (measure) => ({ rssi: "dBm", range: "m", connectivity: "" })[measure];

@@ -1,5 +1,7 @@
 // A canvas that stays sharp, follows its size and the theme, and paints at most once a frame; and axes to put on it.
 
+import { fixed } from "./dom.js";
+
 const COLOURS = "paper plan ink muted line grid ok anchor doubt silent bad link trail".split(" ");
 
 export class Surface {
@@ -85,7 +87,7 @@ export function ticks(low, high, gap, toPixel) {
   const digits = Math.max(0, -Math.floor(Math.log10(step)));
   const first = Math.ceil(low / step);
   const values = Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => (first + i) * step);
-  return values.map((value) => [toPixel(value), value.toFixed(digits).replace("-", "−")]);
+  return values.map((value) => [toPixel(value), fixed(value, digits)]);
 }
 
 export const extent = (values) =>

@@ -85,7 +85,7 @@ def test_anchors_in_degrees_give_the_same_map_in_degrees(site):
 
 
 def test_the_options_reach_the_solver_and_the_truth_does_not(site, monkeypatch):
-    monkeypatch.setattr("gateway.locating.solve", solve := Mock(return_value=Solution((), "hlle")))
+    monkeypatch.setattr("localization.solve.solve", solve := Mock(return_value=Solution((), "hlle")))
     (site / "heights.csv").write_text("node,z\nn03,2.5\n")
     options = "--bounds -1,0,20,20.5 --heights heights.csv --dimensions 3 --method hlle --no-refine --truth truth.csv"
     run("locate", *ANCHORED, *options.split())

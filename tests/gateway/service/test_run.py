@@ -5,6 +5,7 @@ import gzip
 import json
 import signal
 import socket
+import subprocess
 import threading
 from contextlib import ExitStack, suppress
 from urllib.parse import unquote
@@ -12,7 +13,7 @@ from urllib.parse import unquote
 import pytest
 
 from tests.support.mosquitto import Clients
-from tests.support.service import motemap, patched
+from tests.support.service import MOTEMAP, motemap, patched
 from tests.support.site import LINKS, SITE, TOPIC, by_node, config, lines, placed, readings, rmse, source, write_anchors
 from tests.support.waiting import free_port, listening, until
 
@@ -191,3 +192,10 @@ def test_the_demo_ends_by_itself_with_true_errors_although_its_ports_are_taken(t
     assert "The live map is at http://127.0.0.1:" in output and ":8080/" not in output and "error" in output
     assert float(output.split("RMSE ")[1].split()[0]) < 5
     assert [path.name for path in tmp_path.iterdir()] == ["anchors.csv"]
+
+
+def test_the_demo_ends_quietly_when_its_reader_does():
+    with subprocess.Popen([*MOTEMAP, "demo"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as demo:
+        assert b"The live map" in demo.stdout.readline()
+        demo.stdout.close()
+        assert (demo.stderr.read(), demo.wait()) == (b"", 0)

@@ -242,3 +242,9 @@ def test_two_thousand_nodes_can_be_searched(browser, url, view):
     until(browser, lambda: painted_share(browser, "#map-canvas") > 0.03)
     find(browser, "#search").send_keys("1999")
     assert [button.text for button in browser.find_elements("css selector", "#nodes button")] == ["n1999"]
+
+
+def test_zero_has_no_sign(browser, url):
+    browser.get(url)
+    script = "return import('./static/dom.js').then(({ fixed }) => [fixed(-0.04), fixed(-0.06), fixed(-0.4, 0)])"
+    assert browser.execute_script(script) == ["0.0", "\N{MINUS SIGN}0.1", "0"]
