@@ -16,10 +16,10 @@ from localization.refinement.posterior import Posterior, pool
 from localization.refinement.scouting import Scout, mean_shape, scout
 from localization.refinement.ties import Ties, spanned_dimensions
 from localization.refinement.warp import warp
-from localization.suspects import Suspects, find_suspects
+from localization.suspects import Suspects, confirmed, find_suspects
 
-STEPS, FOLLOWING_STEPS = 300, 80
-FAR_OFF = 1.6  # radii; a sound anchor is hardly ever farther than this from where the radio puts it
+STEPS, SLOW_STEPS, FOLLOWING_STEPS = 300, 800, 80
+FEW_NODES, SPARSE = 100, 8  # a larger network with fewer links per node bends easily, and settles slowly
 MANY_LINKS = 5000  # from here on, scouts agree, and only the best is worth a long run
 
 
@@ -73,8 +73,10 @@ def estimate(problem: Problem, last: Estimate | None = None) -> Estimate:
 
     suspects = find_suspects(scouts, network.anchors, network.known, roughness)
     if suspects:
-        suspects = _confirmed(suspects, network, *fit(suspects, FOLLOWING_STEPS)[:2])
-    ties, posterior, mirrored = fit(suspects, STEPS)
+        ties, posterior, _ = fit(suspects, FOLLOWING_STEPS)
+        suspects = confirmed(suspects, network, ties, posterior, roughness)
+    slow = len(network) > FEW_NODES and len(evidence.level) < SPARSE * len(network)
+    ties, posterior, mirrored = fit(suspects, SLOW_STEPS if slow else STEPS)
     error = survey.expected_error(evidence, posterior, ties, roughness)
     review = survey.Review(suspects, error, survey.next_anchor(posterior, ties.anchors, roughness))
     return _in_metres(posterior, ties, Findings(roughness, mirrored, review))
@@ -86,13 +88,6 @@ def follow(problem: Problem, last: Estimate, seed: int) -> Estimate:
     ties = Ties(problem.network.without_anchors(last.findings.review.suspects), problem.bounds, problem.heights)
     run = chain.run(evidence, _resumed(last, ties, evidence), FOLLOWING_STEPS, roughness, ties, seed)
     return _in_metres(pool(evidence, [run], ties, roughness), ties, last.findings)
-
-
-def _confirmed(suspects: Suspects, network: Network, ties: Ties, posterior: Posterior) -> Suspects:
-    """Those whose surveyed position is well outside the radius that they get as ordinary nodes."""
-    off = np.linalg.norm(posterior.points[network.anchors] - ties.frame.local(network.known), axis=1)
-    radii = dict(zip(network.anchors.tolist(), off / posterior.radius95[network.anchors], strict=True))
-    return {n: other for n, other in suspects.items() if radii[n] + radii[n if other is None else other] > 2 * FAR_OFF}
 
 
 def _anchored_starts(

@@ -7,7 +7,10 @@ import numpy as np
 
 from localization.alignment import similarity
 from localization.links import Floats, Indices
+from localization.network import Network
+from localization.refinement.posterior import Posterior
 from localization.refinement.scouting import Scout
+from localization.refinement.ties import Ties
 
 Suspects = dict[int, int | None]  # each node with the anchor that it seems to be swapped with
 
@@ -17,6 +20,8 @@ SMOOTHEST = 0.2  # the least roughness allowed for, since a scout may not have s
 SCOUT_INFLATION = 2.0  # a scout's run is too short to show all of its variance
 WRONG_ODDS = 3.0  # the log odds over no mistake that a suspicion needs
 CLEAR_ODDS = 1.0  # and over any mistake of other anchors
+FAR_OFF = 1.3  # radii; a sound anchor is hardly ever farther than this from where the radio puts it
+SWING = 0.5  # how far off the distance of a pair with no link may be, since a corridor bends freely in a radio map
 MOST_SWAPS = 12
 
 
@@ -30,6 +35,19 @@ def find_suspects(scouts: Sequence[Scout], anchors: Indices, known: Floats, roug
         suspects |= {int(anchors[one]): None if other is None else int(anchors[other]) for one, other in wrong.items()}
         trusted = {anchor: point for anchor, point in trusted.items() if anchor not in wrong}
     return suspects
+
+
+def confirmed(suspects: Suspects, network: Network, ties: Ties, posterior: Posterior, roughness: float) -> Suspects:
+    """Those that a map made without them puts at the wrong distance from a trusted anchor."""
+    surveyed = dict(zip(network.anchors.tolist(), ties.frame.local(network.known), strict=True))
+
+    def radii_off(node: int) -> float:
+        heard, claimed = (np.linalg.norm(ties.known - p, axis=1) for p in (posterior.points[node], surveyed[node]))
+        swing = SWING * roughness * np.maximum(heard, claimed) * ~network.heard[node, ties.anchors]
+        return float(np.max(np.abs(heard - claimed) - swing) / posterior.radius95[node])
+
+    mistakes = {node: [node] if other is None else [node, other] for node, other in suspects.items()}
+    return {node: suspects[node] for node, nodes in mistakes.items() if np.mean([*map(radii_off, nodes)]) > FAR_OFF}
 
 
 class _Judge:
