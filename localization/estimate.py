@@ -63,11 +63,11 @@ def estimate(problem: Problem, last: Estimate | None = None) -> Estimate:
 
     def fit(suspects: Suspects, steps: int) -> tuple[Ties, Posterior, bool]:
         trusted = network.without_anchors(suspects)
-        ties = Ties(trusted, bounds, heights)
+        ties = Ties(trusted, roughness, bounds, heights)
         states, mirrored = _anchored_starts(method, trusted, evidence, scouts, ties, roughness)
         if last:
             states = [_resumed(last, ties, evidence), *([] if mirrored else states)]
-        runs = [chain.run(evidence, state, steps, roughness, ties, seed) for seed, state in enumerate(states)]
+        runs = [chain.run(evidence, state, steps, roughness, ties, seed=seed) for seed, state in enumerate(states)]
         posterior = pool(evidence, runs, ties, roughness)
         return ties, posterior, mirrored and Mirror(ties).excess_overhang(posterior.points) < OUTSIDE
 
@@ -85,8 +85,10 @@ def estimate(problem: Problem, last: Estimate | None = None) -> Estimate:
 def follow(problem: Problem, last: Estimate, seed: int) -> Estimate:
     """A short run from where the last solve ended."""
     evidence, roughness = Evidence(problem.network), last.findings.roughness
-    ties = Ties(problem.network.without_anchors(last.findings.review.suspects), problem.bounds, problem.heights)
-    run = chain.run(evidence, _resumed(last, ties, evidence), FOLLOWING_STEPS, roughness, ties, seed)
+    ties = Ties(
+        problem.network.without_anchors(last.findings.review.suspects), roughness, problem.bounds, problem.heights
+    )
+    run = chain.run(evidence, _resumed(last, ties, evidence), FOLLOWING_STEPS, roughness, ties, seed=seed)
     return _in_metres(pool(evidence, [run], ties, roughness), ties, last.findings)
 
 

@@ -10,12 +10,12 @@ from localization.refinement import shadowing
 from localization.refinement.evidence import Evidence
 from localization.refinement.layout import Layout
 from localization.refinement.pairs import Array
-from localization.refinement.radio import Radio, first_guess, learn, scores
+from localization.refinement.radio import Radio, Scores, first_guess, learn, scores
 from localization.refinement.ties import Ties
 
 STEP, MOMENTUM = 0.55, 0.96
-STRONGEST_KICK = 5.0
-GAIN_DB = 1.5
+STRONGEST_KICK = 5.0  # keeps two nodes that happen to meet from flinging each other away
+GAIN_DB, GAIN_TAIL = 1.5, 6.0  # the usual spread of the gains, and its degrees of freedom
 BURN_IN = 0.35
 RELIST, REFIT, RECORD = 25, 3, 4  # steps between new pair lists, radio updates and draws
 
@@ -43,53 +43,85 @@ class Run:
 
 
 def run(
-    evidence: Evidence,
-    start: State,
-    steps: int,
-    roughness: float,
-    ties: Ties | None = None,
-    seed: int = 0,
-    scouting: bool = False,
+    evidence: Evidence, start: State, steps: int, roughness: float, ties: Ties | None = None, *, seed: int = 0
 ) -> Run:
-    random, (dimensions, nodes) = np.random.default_rng(seed), start.points.shape
-    place, radio = np.vstack([start.points, start.gains]).astype(np.float32), start.radio
-    points, gains = place[:-1], place[-1]
-    velocity, force, stiffness, mass = np.zeros((4, *place.shape), np.float32)
-    field = shadowing.Field(nodes, roughness) if roughness and evidence.has_levels and not scouting else None
-    spanned = ties.spanned if ties else dimensions
-    gain_variance, draws, likelihoods = GAIN_DB**2, [], []
-    for step in range(steps):
+    smooth_terms = roughness > 0 and evidence.has_levels
+    return _Chain(evidence, start, roughness, ties, smooth_terms).run(steps, seed)
+
+
+def run_plain(evidence: Evidence, start: State, steps: int, roughness: float) -> Run:
+    """With no term for bearings or shared shadowing, so that the errors show how much of it there is."""
+    return _Chain(evidence, start, roughness, None, smooth_terms=False).run(steps, 0)
+
+
+class _Chain:
+    """The coordinates and the gains move together, as the rows of one array."""
+
+    def __init__(
+        self, evidence: Evidence, start: State, roughness: float, ties: Ties | None, smooth_terms: bool
+    ) -> None:
+        self._evidence, self._roughness, self._ties, self._radio = evidence, roughness, ties, start.radio
+        self._place = np.vstack([start.points, start.gains]).astype(np.float32)
+        self._points, self._gains = self._place[:-1], self._place[-1]
+        self._velocity, self._mass = np.zeros((2, *self._place.shape), np.float32)
+        self._spanned = self._points[: ties.spanned if ties else None]
+        self._field = shadowing.Field(evidence.nodes, roughness) if smooth_terms else None
+        self._gain_variance = GAIN_DB**2
+
+    def run(self, steps: int, seed: int) -> Run:
+        random, points, ties = np.random.default_rng(seed), self._points, self._ties
+        draws, likelihoods = [], []
+        for step in range(steps):
+            found = self._scores(step)
+            pull, tautness = ties.springs(points) if ties else np.zeros((2, *points.shape))
+            force = self._force(found, pull)
+            if step % REFIT == 0:
+                self._refit(found, tautness, 0.1 if step else 1)
+            if step % RECORD == 0 and step >= BURN_IN * steps:
+                draws.append((ties.pose(points)(points) if ties else points).T.astype(float))
+                likelihoods.append(found.likelihood - np.sum(pull**2 / np.maximum(tautness, 1e-9)) / 2)
+            self._move(force, random.standard_normal(force.shape, np.float32))
+        correlation = shadowing.correlation(self._pairs, points, found.by_level)
+        return Run(np.array(draws), float(np.mean(likelihoods)), correlation, State(points, self._gains, self._radio))
+
+    def _scores(self, step: int) -> Scores:
+        evidence, points, field = self._evidence, self._points, self._field
         if step % RELIST == 0:
-            pairs, floors = evidence.pairs(points, radio.horizon(evidence))
-            layout = Layout(points[:spanned], roughness)
+            self._pairs, self._floors = evidence.pairs(points, self._radio.horizon(evidence))
+            self._layout = Layout(self._spanned, self._roughness)
+        pairs = self._pairs
+        excess = pairs.both(self._gains) + field.at(pairs) if field else pairs.both(self._gains)
+        found = scores(self._radio, evidence, pairs.offsets(points), self._floors, excess, bearings=bool(field))
         if field and step % (2 * RELIST) == 0:
             field.follow(evidence, points)
-        excess = pairs.both(gains) + field.at(pairs) if field else pairs.both(gains)
-        found = scores(radio, evidence, pairs.offsets(points), floors, excess, bearings=bool(field))
-        pull, tautness = ties.springs(points, roughness) if ties else (0, 0)
-        force[:-1] = pairs.push(found.by_offset) + pull
-        force[:spanned] += layout.force(points[:spanned])
-        force[-1] = pairs.total(found.by_level) - gains / gain_variance
-        if step % REFIT == 0:
-            stiffness[:-1] = pairs.total(found.offset_information) / dimensions + layout.stiffness + tautness
-            stiffness[-1] = mass[-1] = pairs.total(found.level_information) + 1 / gain_variance
-            mass += (stiffness - mass) * (0.1 if step else 1)
-            radio = learn(radio, found, nodes, roughness)
-            gain_variance = roughness * GAIN_DB**2 + (1 - roughness) * float(gains @ gains + 0.2) / (nodes + 2)
         if field and step % 2 == 0:
-            field.learn(pairs, found.by_level * float(0.9 * np.exp(2 * radio.log_noise)))
-        if step % RECORD == 0 and step >= BURN_IN * steps:
-            draws.append((ties.pose(points)(points) if ties else points).T.astype(float))
-            likelihoods.append(found.likelihood - float(np.sum(np.square(pull) / np.maximum(tautness, 1e-9))) / 2)
+            field.learn(pairs, found.by_level * float(0.9 * np.exp(2 * self._radio.log_noise)))
+        return found
 
-        ease = mass**-0.5
-        velocity *= MOMENTUM
-        velocity += STEP * np.clip(force * ease, -STRONGEST_KICK, STRONGEST_KICK)
-        velocity += (1 - MOMENTUM**2) ** 0.5 * random.standard_normal(place.shape, np.float32)
-        place += STEP * ease * velocity
-        points -= points.mean(axis=1, keepdims=True)
-        size = float(np.sqrt(np.sum(points**2) / nodes))
+    def _force(self, found: Scores, pull: Array) -> Array:
+        force, gains = np.empty_like(self._place), self._gains
+        force[:-1] = self._pairs.push(found.by_offset) + pull
+        force[: len(self._spanned)] += self._layout.force(self._spanned)
+        force[-1] = self._pairs.total(found.by_level) - gains / (self._gain_variance + gains**2 / GAIN_TAIL)
+        return force
+
+    def _refit(self, found: Scores, tautness: Array, rate: float) -> None:
+        """Each mass is the stiffness that it feels, so one step size suits all. It changes slowly, to add no drift."""
+        dimensions, nodes = self._points.shape
+        stiffness = self._pairs.total(found.offset_information) / dimensions + self._layout.stiffness + tautness
+        self._mass[:-1] += rate * (stiffness - self._mass[:-1])
+        self._mass[-1] = self._pairs.total(found.level_information) + 1 / self._gain_variance
+        self._radio = learn(self._radio, found, nodes, self._roughness)
+        # On a rough site the gains would grow to absorb the walls, so there their spread is not fitted.
+        fitted = float(self._gains @ self._gains + 0.2) / (nodes + 2)
+        self._gain_variance = self._roughness * GAIN_DB**2 + (1 - self._roughness) * fitted
+
+    def _move(self, force: Array, noise: Array) -> None:
+        ease, points = self._mass**-0.5, self._points
+        kick = STEP * np.clip(force * ease, -STRONGEST_KICK, STRONGEST_KICK) + (1 - MOMENTUM**2) ** 0.5 * noise
+        self._velocity = MOMENTUM * self._velocity + kick
+        self._place += STEP * ease * self._velocity
+        points -= points.sum(axis=1, keepdims=True) / points.shape[1]
+        size = float(np.sqrt(np.vdot(points, points) / points.shape[1]))
         points /= size
-        radio = radio.rescaled(size)
-    correlation = shadowing.correlation(pairs, points, found.by_level)
-    return Run(np.array(draws), float(np.mean(likelihoods)), correlation, State(points, gains, radio))
+        self._radio = self._radio.rescaled(size)

@@ -7,7 +7,7 @@ import numpy as np
 
 from localization.links import Floats
 
-GRID = 2.0**-16  # known positions are rounded to this, which wipes out the rounding errors of a rotation
+GRID = 2.0**-16
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Frame:
         size = float(np.sqrt(np.sum((known - origin) ** 2) / len(known)))
         along = np.exp(1j * np.angle(flat[_first_far(np.abs(flat))]))
         aside = (flat / along).imag
-        side = -1 if aside[_first_far(np.abs(aside))] < -GRID * size else 1
+        side = -1 if aside[_first_far(np.abs(aside))] < -1e-3 * size else 1
         axes[:2, :2] = [[along.real, along.imag], [-side * along.imag, side * along.real]]
         return cls(origin, axes, size)
 
@@ -34,8 +34,9 @@ class Frame:
         return local * self.size @ self.axes + self.origin
 
 
-def snapped(local: Floats) -> Floats:
-    return np.round(local / GRID) * GRID
+def snapped(local: Floats, grid: float = GRID) -> Floats:
+    """Sampling amplifies the last digits of its input, and those change with the user's frame."""
+    return np.round(local / grid) * grid
 
 
 def _first_far(distances: Floats) -> int:

@@ -19,7 +19,7 @@ SAMPLED = 1.85  # radius95 over the RMS error, for errors that are normal and no
 # These three multiply variances, and were fitted to the 95th percentile of the errors on measured sites.
 WARPED, LOCAL, STRAINED = 12.0, 0.16, 3.0
 FLOPPY = 2.2  # links per node at which a map is as doubtful as it is wide
-CAUTION = 0.05  # the share of that variance by which a node is drawn inwards
+CAUTION = 0.05  # the share of its unmodelled variance by which a node is drawn inwards
 
 
 @dataclass(frozen=True)

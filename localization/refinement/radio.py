@@ -15,10 +15,6 @@ from localization.refinement.pairs import Array, squared
 
 DB_PER_NEPER = 10 / np.log(10)
 TAIL = 6.0  # degrees of freedom of the noise
-EXPONENT, EXPONENT_SD = 2.5, 0.7
-BEARING_DB = 1.0
-NOISE_DB, NOISE_SD = 3.0, 0.4
-NEAR, NEAR_SD = 0.3, 1.0
 SHARPEST_EDGE = 0.02
 PROBIT = 1.7  # makes a logistic curve stand in for the normal distribution function
 
@@ -53,6 +49,11 @@ class Radio(NamedTuple):
         return self._replace(reference=self.reference - self.slope * shift, log_reach=self.log_reach - shift)
 
 
+# What is usual, and how far a site may depart from it. These matter only where there are few links.
+EXPONENT, EXPONENT_SD = 2.5, 0.7
+NOISE_DB, NOISE_SD = 3.0, 0.4
+NEAR, NEAR_SD = 0.3, 1.0  # over the spacing of the nodes
+BEARING_DB = 1.0
 LONGEST_STEP = np.array(Radio(3, 2, 0.3, 0.3, 0.3, 0.3, 1, 1, 1))
 
 

@@ -22,7 +22,7 @@ def scout(evidence: Evidence, maps: Sequence[Floats]) -> tuple[list[Scout], floa
     """A scout per map, the likeliest first, and the roughness of the site."""
     links = len(evidence.level)
     doubt = shadowing.roughness(2 * links)
-    runs = [chain.run(evidence, chain.State.at(points, evidence), STEPS, doubt, scouting=True) for points in maps]
+    runs = [chain.run_plain(evidence, chain.State.at(points, evidence), STEPS, doubt) for points in maps]
     runs.sort(key=lambda run: -run.likelihood)
     # With few links a map can fit them all, whatever their errors.
     range_error = runs[0].last.radio.range_error if links > 3.5 * evidence.nodes else 1

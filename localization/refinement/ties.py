@@ -16,7 +16,7 @@ from localization.refinement.pairs import Array
 # Lengths are over the map's RMS radius.
 SLACK = 0.07  # how far walls may shift an anchor's place in the radio map
 TIGHTEST = 0.002
-BOUND_SLACK = 0.05
+BOUND_SLACK = 0.2  # soft, since the walls shake with the anchors; the final map is clipped
 FLAT = 0.25  # a site is flat if its known heights spread less than this
 
 
@@ -30,7 +30,7 @@ class Pose(NamedTuple):
         return _turned(points, self.turn) + self.origin[:, None]
 
 
-def spanned_dimensions(network: Network, heights: Floats | None) -> int:
+def spanned_dimensions(network: Network, heights: Floats) -> int:
     """A hall with nodes at several heights is still mapped from a flat start."""
     if network.dimensions == 2 or len(network.anchors) < 2:
         return network.dimensions
@@ -41,18 +41,19 @@ def spanned_dimensions(network: Network, heights: Floats | None) -> int:
 class Ties:
     """Needs two anchors that stand apart. `heights` is NaN where a node's is not known."""
 
-    def __init__(self, network: Network, bounds: Bounds | None = None, heights: Floats | None = None) -> None:
+    def __init__(self, network: Network, roughness: float, bounds: Bounds | None, heights: Floats) -> None:
         self.frame = Frame.of(network.known)
-        self.anchors, self.known, self.bounds = network.anchors, snapped(self.frame.local(network.known)), bounds
+        self._slack = SLACK * roughness + TIGHTEST
+        self.anchors, self.bounds = network.anchors, bounds
+        self.known = snapped(self.frame.local(network.known), self._slack / 4)
         self.spanned = spanned_dimensions(network, heights)
         self.height, self._height_doubt = np.zeros(len(network)), np.full(len(network), np.inf)
         if network.dimensions == 3:
             seen = snapped((_known_heights(network, heights) - self.frame.origin[2]) / self.frame.size)
             self.height[:], self._height_doubt[:] = seen.mean(), (self.spanned - 0.8) * seen.std() or np.inf
-            if heights is not None:
-                given = ~np.isnan(heights)
-                self.height[given] = snapped((heights[given] - self.frame.origin[2]) / self.frame.size)
-                self._height_doubt[given] = 0
+            given = ~np.isnan(heights)
+            self.height[given] = snapped((heights[given] - self.frame.origin[2]) / self.frame.size)
+            self._height_doubt[given] = 0
 
     def without(self, nodes: Iterable[int]) -> Self:
         """In the same frame."""
@@ -78,7 +79,7 @@ class Ties:
         metres[:, :2] = np.clip(metres[:, :2], self.bounds[:2], self.bounds[2:])
         return snapped(self.frame.local(metres) - local)
 
-    def springs(self, points: Array, roughness: float) -> tuple[Array, Array]:
+    def springs(self, points: Array) -> tuple[Array, Array]:
         """The force on each coordinate, and the stiffness behind it."""
         pose = self.pose(points)
         local, stiffness = pose(points), np.zeros_like(points)
@@ -89,12 +90,12 @@ class Ties:
             stretch[2], stiffness[2] = self.height - local[2], (self._height_doubt / abs(pose.turn) + TIGHTEST) ** -2
         stretch[:, self.anchors] = self.known.T - local[:, self.anchors]
         stiffness[:, self.anchors] = TIGHTEST**-2
-        stiffness[: self.spanned, self.anchors] = (SLACK * roughness + TIGHTEST) ** -2
+        stiffness[: self.spanned, self.anchors] = self._slack**-2
         return _turned(stretch, 1 / pose.turn) * stiffness, stiffness
 
 
-def _known_heights(network: Network, heights: Floats | None) -> Floats:
-    return np.append(network.known[:, 2], [] if heights is None else heights[~np.isnan(heights)])
+def _known_heights(network: Network, heights: Floats) -> Floats:
+    return np.append(network.known[:, 2], heights[~np.isnan(heights)])
 
 
 def _turned(points: Array, turn: complex) -> Array:

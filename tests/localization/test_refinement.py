@@ -59,18 +59,33 @@ def test_roughness_tells_shared_shadowing_from_independent(correlation_m, rough)
     assert scout(evidence, [truth])[1] == pytest.approx(rough, abs=0.1)
 
 
-@pytest.mark.parametrize(
-    ("name", "anchors", "rmse"),
-    [
-        ("office44", "3 10 35 44", 2.0),
-        ("outdoor28", "0 7 14 21", 1.3),
-        ("basement10", "1 2 6 9", 3),
-        ("orchard16", "1 2 5 9", 35),
-    ],
-)
-def test_measured_sites(shared, name, anchors, rmse):
+def measured(shared, name, anchors):
     truth = read_positions(shared / "sites" / name / "truth.csv").points
     links = average(read_trace(shared / "sites" / name / "links.csv.gz"))
-    scored = accuracy(solve(links, {node: truth[node] for node in anchors.split()}), truth)
+    return links, {node: truth[node] for node in anchors.split()}, truth
+
+
+@pytest.mark.parametrize("bounded", [False, True])
+@pytest.mark.parametrize(
+    ("name", "anchors", "rmse"),
+    [("office44", "3 10 35 44", 1.8), ("outdoor28", "0 7 14 21", 1.2), ("basement10", "1 2 6 9", 3)],
+)
+def test_measured_sites(shared, name, anchors, rmse, bounded):
+    links, anchors, truth = measured(shared, name, anchors)
+    floor = np.array(list(truth.values()))[:, :2]
+    scored = accuracy(solve(links, anchors, bounds=(*floor.min(0), *floor.max(0)) if bounded else None), truth)
     assert scored.rmse < rmse
     assert scored.coverage >= 0.8
+
+
+def test_a_mesh_that_reports_only_its_routes_gets_wide_radii(shared):
+    links, anchors, truth = measured(shared, "orchard16", "1 2 5 9")
+    assert accuracy(solve(links, anchors), truth).coverage >= 0.8
+
+
+def test_anchors_typed_to_the_millimetre_in_another_frame_give_the_same_map(shared):
+    links, anchors, _ = measured(shared, "outdoor28", "0 7 14 21")
+    turn = np.array([[0.8, 0.6], [-0.6, 0.8]])
+    turned = {node: (point[:2] @ turn + 100).round(3) for node, point in anchors.items()}
+    ours, theirs = (np.array([(p.x, p.y) for p in solve(links, known).positions]) for known in (anchors, turned))
+    assert theirs == pytest.approx(ours @ turn + 100, abs=0.01)

@@ -83,6 +83,13 @@ def test_three_dimensions(method):
     assert accuracy(solution, site.truth).rmse < 4
 
 
+def test_known_heights_improve_a_map_in_three_dimensions():
+    site = simulate(nodes=60, anchors=6, dimensions=3, side=50, radio=Radio(reach=35), spread_anchors=True, seed=4)
+    heights = {node: z for node, (_, _, z) in site.truth.items()}
+    plain, helped = (solve(site.links(), site.anchors, heights=known) for known in (None, heights))
+    assert accuracy(helped, site.truth).rmse < 0.85 * accuracy(plain, site.truth).rmse
+
+
 def test_anchors_at_slightly_different_heights_leave_the_floor_plan_alone():
     anchors = {node: (*point, 1 + index % 2) for index, (node, point) in enumerate(SITE.anchors.items())}
     solution = solve(SITE.links(), anchors, heights={FREE[0]: 2.5})
@@ -118,6 +125,13 @@ def test_an_embedding_that_collapses_says_so():
     links = links_of([("a", "b", -60), ("a", "c", -58), ("b", "c", -61)])
     solution = solve(links, {"a": (0, 0), "b": (5, 0)}, method="hlle", refine=False)
     assert (by_node(solution)["c"].status, by_node(solution)["c"].x) == ("collapsed", None)
+
+
+def test_an_embedding_that_puts_the_anchors_on_one_spot_gives_no_giant_map():
+    twins = [(twin, "hub", -30) for twin in "abc"] + [(twin, other, -20) for twin, other in ("ab", "bc", "ac")]
+    links = links_of([*twins, ("hub", "far", -100), ("far", "farther", -100)])
+    solution = solve(links, {"a": (0, 0), "b": (9, 0), "c": (0, 9)}, method="mds-map", refine=False)
+    assert statuses(solution)["farther"] == "collapsed"
 
 
 def test_an_island_a_lone_link_and_an_anchor_never_heard():
