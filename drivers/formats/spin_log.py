@@ -92,11 +92,12 @@ class SpinLog(TextDecoder[SpinLogOptions]):
 
 
 def _parse(lines: list[str], width: int) -> NDArray[np.void]:
-    with suppress(ValueError):
-        rows = np.loadtxt(lines, [("levels", np.int16, width), ("time", np.float64)], comments=None, ndmin=1)
-        is_plain = not "".join(lines).encode().translate(None, b"0123456789-. \t")
-        if is_plain and np.abs(rows["levels"]).max() < 1000 and rows["time"].min() >= 0:
-            return rows
+    # The characters are checked first, because numpy's integer parser can crash on those beyond ASCII.
+    if not "".join(lines).encode().translate(None, b"0123456789-. \t"):
+        with suppress(ValueError):
+            rows = np.loadtxt(lines, [("levels", np.int16, width), ("time", np.float64)], comments=None, ndmin=1)
+            if np.abs(rows["levels"]).max() < 1000 and rows["time"].min() >= 0:
+                return rows
     raise ValueError("is not a row of levels and a time")
 
 

@@ -76,3 +76,9 @@ def test_bad_lines_of_a_log_cost_only_themselves():
     readings, causes = decode("spin-log", "booting\n" + good + good.join(bad) + " \n" + good, {"nodes": 3})
     assert ([level for _, _, level in readings], len(causes)) == ([-50, -51, -52, -53, -54, -55] * 6, 6)
     assert "has 2 levels where earlier lines have 6" in causes[1]
+
+
+def test_any_character_in_a_log_is_rejected_without_a_crash():
+    lines = [f"-50 {chr(code)} 100\n" for code in range(0xE000, 0x110000, 0x400)]
+    readings, causes = decode("spin-log", "".join([*lines, "-50 -51 100\n", *lines]))
+    assert (len(readings), len(causes)) == (2, 2 * len(lines))
