@@ -17,7 +17,7 @@ from localization.tracking import track
 
 NO_FRAME = "With fewer than two anchors that stand apart, the map is relative: it has no direction"
 NO_SCALE = ", and its unit is the mean length of a link"
-MIRRORED = "The anchors are on or near one line (one plane in 3-D), so the mirror image of the map fits as well."
+MIRRORED = "The anchors are too near one line (one plane in 3-D) for these readings to rule out the mirror image."
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from localization.refinement.warp import kernel
 from localization.suspects import Suspects
 
 LEFT_OUT_STEPS = 40
-MOST_TURNS = 8  # with more anchors than this, some are left out together
+# With more anchors than turns, some are left out together. A large network gets fewer turns, to save time.
+MOST_TURNS, FEWEST_TURNS, LINK_BUDGET = 8, 4, 100_000
 MOST_CANDIDATES = 300
 SMOOTHEST = 0.2  # even a map that is true to the model is least sure of its overall shape
 
@@ -30,8 +31,8 @@ def expected_error(evidence: Evidence, posterior: Posterior, ties: Ties, roughne
     """The RMS error, in metres, of the anchors when each is let go in turn."""
     if len(ties.anchors) < ties.spanned + 2:
         return None
-    squares = 0.0
-    for turn in np.array_split(np.arange(len(ties.anchors)), min(len(ties.anchors), MOST_TURNS)):
+    squares, turns = 0.0, np.clip(LINK_BUDGET // len(evidence.level), FEWEST_TURNS, MOST_TURNS)
+    for turn in np.array_split(np.arange(len(ties.anchors)), min(len(ties.anchors), turns)):
         others = ties.without(ties.anchors[turn])
         run = chain.run(evidence, posterior.best.last, LEFT_OUT_STEPS, roughness, others)
         points = pool(evidence, [run], others, roughness).points

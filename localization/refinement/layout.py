@@ -8,7 +8,7 @@ import numpy as np
 from localization.refinement.pairs import Array, Pairs, squared, within
 
 BOXINESS = 5.0  # 1 is a uniform chance within the box; more makes up for links that are not independent
-EVENNESS = 15.0
+EVENNESS = 7.0  # more closes the gaps that walls open, but bends a layout that really is uneven
 CROWD = 3.0  # sets how many neighbours count towards a node's density
 TURNS = np.exp(1j * np.linspace(0, np.pi / 2, 45, endpoint=False))
 

@@ -19,7 +19,7 @@ def roughness(links: int, correlation: float = 0.0, range_error: float = 1.0) ->
 
     Few links cannot show that the model holds. Ranges that agree to a few percent do show it.
     """
-    doubt = (max(correlation, 0) + 2.2 / np.sqrt(links) - 0.055) / 0.03
+    doubt = (max(correlation, 0) + 1.7 / np.sqrt(links) - 0.042) / 0.03
     return float(np.clip(doubt, 0, 1) * np.clip(range_error / 0.06 - 1, 0, 1))
 
 

@@ -176,7 +176,7 @@ def test_collinear_anchors_give_a_mirror_image_until_bounds_rule_it_out():
         assert set(statuses(bounded).values()) == {"anchor", "ok"}
 
 
-@pytest.mark.parametrize("anchors", [{}, {FREE[0]: (1, 1)}, {node: (1, 1) for node in FREE[:3]}])
+@pytest.mark.parametrize("anchors", [{}, {FREE[0]: (1, 1)}, dict.fromkeys(FREE[:3], (1, 1))])
 def test_too_few_or_coincident_anchors_give_a_relative_map(anchors):
     solution = solve(SITE.links("range"), anchors)
     assert {p.status for p in solution.positions if p.node not in anchors} == {"relative"}

@@ -8,6 +8,7 @@ import pytest
 
 from localization import tracking
 from localization.errors import accuracy, node_errors
+from localization.estimate import estimate
 from localization.simulator import Radio, simulate
 from localization.solve import solve
 
@@ -38,7 +39,8 @@ def test_still_nodes_hold_their_place_through_a_full_solve(first):
     solution = first
     for seed in range(1, tracking.FULL_EVERY + 2):
         last, solution = solution, solve(noisy(seed), SITE.anchors, previous=solution)
-        assert np.linalg.norm(points_of(solution) - points_of(last), axis=1).max() < 0.6
+        steps = np.linalg.norm(points_of(solution) - points_of(last), axis=1)
+        assert all(step <= (p.radius95 or 0) / 8 for step, p in zip(steps, solution.positions, strict=True))
         assert solution.moved == ()
     assert accuracy(solution, SITE.truth).rmse < 1.15 * accuracy(first, SITE.truth).rmse
 
@@ -64,13 +66,13 @@ def test_a_node_that_joins_is_placed_and_has_not_moved():
     assert after.moved == ()
 
 
-def test_a_bad_first_solve_does_not_stick():
+def test_a_bad_first_solve_does_not_stick(first):
     names = dict(zip(FREE, np.random.default_rng(1).permutation(FREE).tolist(), strict=True))
     solution = solve(replace(SITE.links(), nodes=[names.get(n, n) for n in SITE.links().nodes]), SITE.anchors)
     assert accuracy(solution, SITE.truth).rmse > 10
     for seed in range(3):
         solution = solve(noisy(seed), SITE.anchors, previous=solution)
-    assert accuracy(solution, SITE.truth).rmse < 3.5
+    assert accuracy(solution, SITE.truth).rmse < 1.2 * accuracy(first, SITE.truth).rmse
 
 
 def test_new_anchors_give_a_new_map_at_once(first):
@@ -81,3 +83,18 @@ def test_new_anchors_give_a_new_map_at_once(first):
 def test_memory_survives_json(first):
     stored = replace(first, memory=json.loads(json.dumps(first.memory, allow_nan=False)))
     assert solve(noisy(1), SITE.anchors, previous=stored) == solve(noisy(1), SITE.anchors, previous=first)
+
+
+def test_a_folded_map_of_unchanged_readings_is_replaced_at_the_next_full_solve(monkeypatch, first):
+    def fold(problem):
+        found = estimate(problem)
+        points = np.abs(found.points - 15) + 15
+        return replace(found, points=points, draw=points)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(tracking, "estimate", fold)
+        solution = solve(noisy(0), SITE.anchors)
+    assert accuracy(solution, SITE.truth).rmse > 10
+    for _ in range(tracking.FULL_EVERY):
+        solution = solve(noisy(0), SITE.anchors, previous=solution)
+    assert accuracy(solution, SITE.truth).rmse < 1.4 * accuracy(first, SITE.truth).rmse
