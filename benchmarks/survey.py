@@ -16,7 +16,8 @@ SETTINGS = [("office44", 4), ("office44", 6), ("outdoor28", 4), ("outdoor28", 6)
 
 
 def times_ten(anchors):
-    node, (x, y) = next(iter(anchors.items()))
+    """Of an anchor at a middling distance from the origin: at the origin it would be no mistake."""
+    node, (x, y) = sorted(anchors.items(), key=lambda anchor: np.hypot(*anchor[1]))[len(anchors) // 2]
     return {node: (10 * x, y) if abs(x) > abs(y) else (x, 10 * y)}
 
 

@@ -41,4 +41,4 @@ def recall(memory: Mapping[str, list[float]], nodes: Sequence[str], key: str, di
     review = Review(suspects, None if expected_error == NONE else expected_error, next_anchor)
     findings = Findings(roughness, bool(mirrored), review)
     estimate = Estimate(points, radius95, draw, State(draw.T, gains, Radio(*radio)), findings)
-    return Track(estimate, pull, rest, rest_pull, moving > 0, int(age), int(links))
+    return Track(estimate, pull, rest, rest_pull, moving, int(age), int(links))

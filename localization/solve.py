@@ -101,7 +101,7 @@ def _refined(piece: Piece, request: Request, links: Links) -> Solution:
         request.method,
         answers.channel(piece, estimate) if links.measure == "rssi" else None,
         answers.survey(piece, estimate),
-        tuple(nodes[i] for i in np.flatnonzero(now.moving & ~last.moving)) if last else (),
+        tuple(nodes[i] for i in np.flatnonzero((now.moving > 0) & (last.moving == 0))) if last else (),
         (MIRRORED,) * mirrored,
         remember(now, nodes, key),
     )
