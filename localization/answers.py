@@ -16,13 +16,13 @@ ON_A_LINE = 0.02  # anchors whose breadth is below this share of their length
 
 def positions(
     piece: Piece, points: Floats, radius95: Floats | None = None, mirrored: bool = False
-) -> dict[str, Position]:
+) -> tuple[Position, ...]:
     network = piece.network
     doubtful = mirrored | (network.heard.sum(axis=0) <= network.dimensions)
     statuses = np.where(doubtful, "ambiguous", "ok").tolist() if network.has_frame else ["relative"] * len(points)
     radii = [None] * len(points) if radius95 is None else radius95.tolist()
     rows = zip(piece.nodes, points.tolist(), radii, statuses, strict=True)
-    return {node: at(node, point, radius, status) for node, point, radius, status in rows}
+    return tuple(at(*row) for row in rows)
 
 
 def at(node: str, point: Sequence[float], radius95: float | None, status: str) -> Position:

@@ -22,6 +22,7 @@ MIRRORED = "The anchors are too near one line (one plane in 3-D) for these readi
 
 @dataclass(frozen=True)
 class Request:
+    measure: str
     method: str
     refine: bool
     bounds: Bounds | None
@@ -47,9 +48,9 @@ def solve(
     dimensions = dimensions or (3 if len(set(heights.values())) > 1 else 2)
     usual_height = float(np.median([*heights.values()] or [0]))
     known = {node: (*point[:2], heights.get(node, usual_height)) for node, point in anchors.items()}
-    request = Request(method, refine, bounds, heights, previous.memory if previous else {})
+    request = Request(links.measure, method, refine, bounds, heights, previous.memory if previous else {})
     found = pieces(links, known, dimensions)
-    parts = [_solve_piece(piece, request, links) for piece in [p for p in found if p.network.has_frame] or found[:1]]
+    parts = [_solve_piece(piece, request) for piece in [p for p in found if p.network.has_frame] or found[:1]]
 
     positions = {node: Position(node, status="disconnected") for node in links.nodes}
     positions |= {position.node: position for part in parts for position in part.positions}
@@ -71,35 +72,35 @@ def solve(
     )
 
 
-def _solve_piece(piece: Piece, request: Request, links: Links) -> Solution:
+def _solve_piece(piece: Piece, request: Request) -> Solution:
     network, method = piece.network, request.method
     if request.refine and network.has_frame:
-        return _refined(piece, request, links)
+        return _refined(piece, request)
     points = relative_map(method, network) if request.refine else starts.unrefined(method, network)
     if points is None:
         note = f"{method} found no usable map of {len(network)} nodes. Try it with the refinement, or another method."
         return Solution(tuple(Position(node, status="collapsed") for node in piece.nodes), method, notes=(note,))
     if not network.has_frame:
         positions = answers.positions(piece, answers.to_scale(points, network))
-        return Solution(tuple(positions.values()), method, notes=(NO_FRAME + NO_SCALE * (not network.metric) + ".",))
+        return Solution(positions, method, notes=(NO_FRAME + NO_SCALE * (not network.metric) + ".",))
     mirrored = answers.on_a_line(network)
     positions = answers.positions(piece, points, mirrored=mirrored)
-    return Solution(tuple(positions.values()), method, notes=(MIRRORED,) * mirrored)
+    return Solution(positions, method, notes=(MIRRORED,) * mirrored)
 
 
-def _refined(piece: Piece, request: Request, links: Links) -> Solution:
+def _refined(piece: Piece, request: Request) -> Solution:
     nodes, network = piece.nodes, piece.network
     anchors = sorted(zip([nodes[i] for i in network.anchors], network.known.tolist(), strict=True))
-    settings = request.method, links.measure, request.bounds, sorted(request.heights.items()), anchors
+    settings = request.method, request.measure, request.bounds, sorted(request.heights.items()), anchors
     key = f"{zlib.crc32(repr((LAYOUT, settings)).encode()):x}"
     heights = np.array([request.heights.get(node, np.nan) for node in nodes])
     last = recall(request.memory, nodes, key, network.dimensions)
     now = track(Problem(request.method, network, request.bounds, heights), last)
     estimate, mirrored = now.estimate, now.estimate.findings.mirrored
     return Solution(
-        tuple(answers.positions(piece, estimate.points, estimate.radius95, mirrored).values()),
+        answers.positions(piece, estimate.points, estimate.radius95, mirrored),
         request.method,
-        answers.channel(piece, estimate) if links.measure == "rssi" else None,
+        answers.channel(piece, estimate) if request.measure == "rssi" else None,
         answers.survey(piece, estimate),
         tuple(nodes[i] for i in np.flatnonzero((now.moving > 0) & (last.moving == 0))) if last else (),
         (MIRRORED,) * mirrored,

@@ -28,7 +28,7 @@ def placed(names: Iterable[str], network: Network) -> list[Floats]:
 def shapes(method: str, network: Network, dimensions: int) -> list[Floats]:
     """At least one map, made without the anchors so that a wrong one cannot bend it."""
     free = replace(network, anchors=network.anchors[:0], known=np.empty((0, dimensions)))
-    return placed(AUTO if method == "auto" else [method], free) or [place(FALLBACK, free)]
+    return placed(_names(method), free) or [place(FALLBACK, free)]
 
 
 def unrefined(method: str, network: Network) -> Floats | None:
@@ -40,9 +40,13 @@ def unrefined(method: str, network: Network) -> Floats | None:
         distance = np.linalg.norm(points[first] - points[second], axis=1)
         return float(np.var(np.log(distance + 0.1 * distance.mean() + 1e-12) - log_range))
 
-    maps = placed(AUTO if method == "auto" else [method], network)
+    maps = placed(_names(method), network)
     if network.has_frame:
         maps = [
             points for points in maps if np.ptp(points, axis=0).max() < WIDEST * np.ptp(network.known, axis=0).max()
         ]
     return min(maps, key=misfit, default=None)
+
+
+def _names(method: str) -> tuple[str, ...]:
+    return AUTO if method == "auto" else (method,)

@@ -17,7 +17,6 @@ Suspects = dict[int, int | None]  # each node with the anchor that it seems to b
 # How a radio map may be distorted, over its RMS radius at roughness 1. Every combination is equally likely.
 STRETCHES, BENDS, SCATTERS = (0.1, 0.4), (0.15, 0.6), (0.1, 0.25)
 SMOOTHEST = 0.2  # the least roughness allowed for, since a scout may not have settled
-SCOUT_INFLATION = 2.0  # a scout's run is too short to show all of its variance
 WRONG_ODDS = 3.0  # the log odds over no mistake that a suspicion needs
 CLEAR_ODDS = 1.0  # and over any mistake of other anchors
 FAR_OFF = 1.3  # radii; a sound anchor is hardly ever farther than this from where the radio puts it
@@ -95,7 +94,7 @@ class _Judge:
 def _covariances(scout: Scout, anchors: Indices, roughness: float) -> list[Floats]:
     places = scout.points[anchors]
     smooth = np.exp(-np.sum((places[:, None] - places) ** 2, axis=2) / 2)
-    sampled = np.diag(SCOUT_INFLATION * scout.variance[anchors])
+    sampled = np.diag(scout.variance[anchors])
     return [
         roughness**2 * (stretch**2 * places @ places.T + bend**2 * smooth + scatter**2 * np.eye(len(places))) + sampled
         for stretch, bend, scatter in product(STRETCHES, BENDS, SCATTERS)

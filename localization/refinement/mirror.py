@@ -26,7 +26,7 @@ class Mirror:
     def fools_anchors(self, scout: Scout, roughness: float) -> bool:
         """Whether the anchors stray from their line by less than the radio can tell."""
         anchors = self._ties.anchors
-        variance = 2 * scout.variance[anchors] + (0.1 * max(roughness, 0.1)) ** 2
+        variance = scout.variance[anchors] + (0.1 * max(roughness, 0.1)) ** 2
         variance /= self._ties.spanned * (scout.points[anchors].var(axis=0).sum() + 1e-9)
         return bool(np.sum(self.distance(self._ties.known) ** 2 / variance) < TELLING)
 

@@ -10,6 +10,7 @@ from localization.refinement import chain, shadowing
 from localization.refinement.evidence import Evidence
 
 STEPS = 120
+INFLATION = 2.0  # a scout's run is too short to show all of its variance
 
 
 class Scout(NamedTuple):
@@ -27,7 +28,12 @@ def scout(evidence: Evidence, maps: Sequence[Floats]) -> tuple[list[Scout], floa
     # With few links a map can fit them all, whatever their errors.
     range_error = runs[0].last.radio.range_error if links > 3.5 * evidence.nodes else 1
     roughness = shadowing.roughness(links, runs[0].correlation, range_error)
-    return [Scout(*mean_shape(run.draws), run) for run in runs], roughness
+    return [_report(run) for run in runs], roughness
+
+
+def _report(run: chain.Run) -> Scout:
+    points, variance = mean_shape(run.draws)
+    return Scout(points, INFLATION * variance, run)
 
 
 def mean_shape(draws: Floats) -> tuple[Floats, Floats]:
