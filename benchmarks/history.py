@@ -7,17 +7,17 @@ from benchmarks import peers
 from benchmarks.figures import at_least, duration, growth, speed, spent, target, times
 from benchmarks.measure import MOTEMAP, elapsed, process, script
 from benchmarks.sites import DENSE, one_round, write_trace
-from gateway.config import load
-from gateway.mapping.pipeline import Pipeline
-from gateway.mapping.solver_process import Solver
-from gateway.mapping.tracker import Task
-from gateway.site import read_site
-from storage import upkeep
-from storage.database import Database
-from storage.history import History
-from storage.journal import Entry
-from storage.store import Store
-from storage.upkeep import DAY, HOUR
+from motemap.gateway.config import load
+from motemap.gateway.mapping.pipeline import Pipeline
+from motemap.gateway.mapping.solver_process import Solver
+from motemap.gateway.mapping.tracker import Task
+from motemap.gateway.site import read_site
+from motemap.storage import upkeep
+from motemap.storage.database import Database
+from motemap.storage.history import History
+from motemap.storage.journal import Entry
+from motemap.storage.store import Store
+from motemap.storage.upkeep import DAY, HOUR
 from tests.support.service import Service
 from tests.support.site import config, write_anchors
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from drivers.tables import read_positions
-from drivers.traces import read_trace
-from localization.links import Links
-from storage.average import average
+from motemap.drivers.tables import read_positions
+from motemap.drivers.traces import read_trace
+from motemap.localization.links import Links
+from motemap.storage.average import average
 
 FOLDER = Path(__file__).resolve().parents[2] / "shared/sites"
 

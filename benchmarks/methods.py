@@ -6,9 +6,9 @@ from benchmarks.figures import against, duration, spent
 from benchmarks.measure import MOTEMAP, call, process
 from benchmarks.readers import motemap_api
 from benchmarks.sites import write_site
-from localization.methods import METHODS, place
-from localization.pooling import pieces
-from localization.simulator import simulate
+from motemap.localization.methods import METHODS, place
+from motemap.localization.pooling import pieces
+from motemap.localization.simulator import simulate
 
 SIZES = (20, 200, 2000)  # nodes
 SDP_SIZES = (20, 100)  # it takes no more
@@ -48,9 +48,9 @@ def whole_method(method, layout, nodes, side=None):
 
 
 def l1_weights(whose):
-    from localization.methods import le_kspp
-    from localization.methods.kernel import Kernel
-    from localization.methods.sparse_weights import sparse_weights
+    from motemap.localization.methods import le_kspp
+    from motemap.localization.methods.kernel import Kernel
+    from motemap.localization.methods.sparse_weights import sparse_weights
 
     kernel = Kernel(_network("grid", 441, 200))
     others, allowed = kernel.candidates(le_kspp.CANDIDATES)
@@ -64,8 +64,8 @@ def hessian_lle(with_paths):
     from scipy.sparse.csgraph import dijkstra
     from sklearn.manifold import LocallyLinearEmbedding
 
-    from localization.methods.graph import range_graph
-    from localization.methods.hlle import NEIGHBOURHOOD
+    from motemap.localization.methods.graph import range_graph
+    from motemap.localization.methods.hlle import NEIGHBOURHOOD
 
     network = _network("random", 1000)
     paths = dijkstra(range_graph(network))

@@ -3,9 +3,9 @@
 from statistics import median
 
 from benchmarks.figures import duration, target
-from gateway.config.tables import WebSettings
-from gateway.web.server import serve
-from localization.simulator import simulate
+from motemap.gateway.config.tables import WebSettings
+from motemap.gateway.web.server import serve
+from motemap.localization.simulator import simulate
 from tests.support.browser import chromium, set_screen, with_map
 from tests.support.staged_view import StagedView, made_up_solution
 

@@ -9,17 +9,17 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import csr_array
 
-from localization.alignment import affine
-from localization.cramer_rao import cramer_rao
-from localization.links import Floats, Links
-from localization.methods import Collapsed, align, dwmds, embed, hlle, le_kspp, place
-from localization.methods.graph import neighbourhoods
-from localization.methods.kernel import Kernel
-from localization.methods.scaling import principal_axes
-from localization.methods.spectral import lowest_modes
-from localization.network import Network
-from localization.pooling import pieces
-from localization.simulator import Radio, Site, hlle_field, is_connected, simulate
+from motemap.localization.alignment import affine
+from motemap.localization.cramer_rao import cramer_rao
+from motemap.localization.links import Floats, Links
+from motemap.localization.methods import Collapsed, align, dwmds, embed, hlle, le_kspp, place
+from motemap.localization.methods.graph import neighbourhoods
+from motemap.localization.methods.kernel import Kernel
+from motemap.localization.methods.scaling import principal_axes
+from motemap.localization.methods.spectral import lowest_modes
+from motemap.localization.network import Network
+from motemap.localization.pooling import pieces
+from motemap.localization.simulator import Radio, Site, hlle_field, is_connected, simulate
 
 Results = Iterator[tuple[str, str, float, float]]
 

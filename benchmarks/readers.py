@@ -4,8 +4,8 @@ from pathlib import Path
 
 
 def motemap_decoder(path, format, options):
-    from drivers.formats import decoder_type
-    from drivers.traces import read_trace
+    from motemap.drivers.formats import decoder_type
+    from motemap.drivers.traces import read_trace
 
     decoder_type(format)
     return lambda: sum(map(len, read_trace(path, format, options)))
@@ -21,8 +21,8 @@ def motemap_api(path, arguments):
 
 
 def motemap_averaged(path):
-    from drivers.traces import read_trace
-    from storage.average import average
+    from motemap.drivers.traces import read_trace
+    from motemap.storage.average import average
 
     return lambda: len(average(read_trace(path)).tx)
 

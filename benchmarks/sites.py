@@ -4,9 +4,9 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from drivers.readings import Batch
-from drivers.tables import write_table
-from localization.simulator import simulate
+from motemap.drivers.readings import Batch
+from motemap.drivers.tables import write_table
+from motemap.localization.simulator import simulate
 
 DENSE = simulate("random", 100, side=25, spread_anchors=True)  # every pair is heard
 

@@ -8,7 +8,7 @@ from benchmarks import peers
 from benchmarks.figures import at_least, duration, growth, speed, spent, target, times
 from benchmarks.measure import MOTEMAP, Cost, call, process, script
 from benchmarks.sites import one_round, write_site
-from localization.simulator import Radio, simulate
+from motemap.localization.simulator import Radio, simulate
 
 SIZES = (500, 2000)
 READINGS_PER_LINK = 20  # in a window
@@ -20,8 +20,8 @@ def site_of(nodes, fading_edge):
 
 def repeat_solve(nodes, fading_edge):
     """As in the service, the window has moved on by a round of readings since the last solve."""
-    from localization.solve import solve
-    from storage.average import average
+    from motemap.localization.solve import solve
+    from motemap.storage.average import average
 
     site = site_of(nodes, fading_edge)
     rounds = [one_round(seed, site) for seed in range(READINGS_PER_LINK + 1)]

@@ -9,8 +9,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.figures import markdown
 from benchmarks.measured import Measured
-from localization.errors import accuracy
-from localization.solve import solve
+from motemap.localization.errors import accuracy
+from motemap.localization.solve import solve
 
 SETTINGS = [("office44", 4), ("office44", 6), ("outdoor28", 4), ("outdoor28", 6), ("lille224", 10), ("grenoble344", 10)]
 

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.figures import markdown
 from benchmarks.measured import Measured
-from localization.solve import solve
+from motemap.localization.solve import solve
 
 SETTINGS = [("office44", 4), ("outdoor28", 4), ("lille224", 10), ("grenoble344", 10)]
 WINDOW = 20  # solves, as with the default of ten minutes and a solve every thirty seconds

@@ -2,11 +2,11 @@
 
 import sys
 
-from drivers.errors import InputError
-from gateway.config import load
-from gateway.site import read_site
-from localization.simulator import simulate
-from localization.solve import solve
+from motemap.drivers.errors import InputError
+from motemap.gateway.config import load
+from motemap.gateway.site import read_site
+from motemap.localization.simulator import simulate
+from motemap.localization.solve import solve
 
 try:
     read_site(load(sys.argv[1]))

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from drivers.readings import Floats, Integers
+from motemap.drivers.readings import Floats, Integers
 
 Octets = NDArray[np.uint8]
 WORD = 8  # bytes

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from math import nan
 from unicodedata import normalize
 
-from drivers.errors import quote
-from drivers.limits import MAX_ID
-from drivers.text import UNDECODABLE
+from motemap.drivers.errors import quote
+from motemap.drivers.limits import MAX_ID
+from motemap.drivers.text import UNDECODABLE
 
 BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
 FORMULA = re.compile(r"'*(?![-+]?[\d.]+(?:e[-+]?\d+)?\Z)[-+=@]")

@@ -6,11 +6,11 @@ from math import nan
 
 import numpy as np
 
-from drivers.bulk import Column
-from drivers.cells import clean_id, id_faults, parse_number, parse_time, parse_whole
-from drivers.errors import quote
-from drivers.grid import Reject, Rows
-from drivers.readings import DEFAULTS, Batch, Floats, Integers, Mask, Measure
+from motemap.drivers.bulk import Column
+from motemap.drivers.cells import clean_id, id_faults, parse_number, parse_time, parse_whole
+from motemap.drivers.errors import quote
+from motemap.drivers.grid import Reject, Rows
+from motemap.drivers.readings import DEFAULTS, Batch, Floats, Integers, Mask, Measure
 
 MAX_CHANNEL = 65535
 MAX_COUNT = 1e12

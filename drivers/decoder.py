@@ -7,11 +7,11 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from msgspec import Struct
 
-from drivers.errors import quote
-from drivers.limits import MAX_LINE
-from drivers.readings import Batch, Fields
-from drivers.screening import Options, screen
-from drivers.text import TOO_LONG, LineBuffer
+from motemap.drivers.errors import quote
+from motemap.drivers.limits import MAX_LINE
+from motemap.drivers.readings import Batch, Fields
+from motemap.drivers.screening import Options, screen
+from motemap.drivers.text import TOO_LONG, LineBuffer
 
 OptionsT = TypeVar("OptionsT", bound=Options)
 CUT_SHORT = "a line was cut short"

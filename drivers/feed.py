@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from drivers.decoder import Decoder, Message
-from drivers.errors import InputError
-from drivers.formats import make_decoder, recognize
-from drivers.readings import Batch
-from drivers.screening import MISSING
-from drivers.transports.base import Break, Envelope, Event, State, Transport
+from motemap.drivers.decoder import Decoder, Message
+from motemap.drivers.errors import InputError
+from motemap.drivers.formats import make_decoder, recognize
+from motemap.drivers.readings import Batch
+from motemap.drivers.screening import MISSING
+from motemap.drivers.transports.base import Break, Envelope, Event, State, Transport
 
 log = logging.getLogger(__name__)
 LOG_EVERY_S = 60

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import BinaryIO
 
-from drivers.errors import InputError
-from drivers.limits import MAX_COMPRESSION, UNPACKED_ALLOWANCE
+from motemap.drivers.errors import InputError
+from motemap.drivers.limits import MAX_COMPRESSION, UNPACKED_ALLOWANCE
 
 Pathname = str | os.PathLike[str]
 Progress = Callable[[int], object]  # told how many more bytes of the file have been read

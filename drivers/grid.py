@@ -7,11 +7,11 @@ from typing import NoReturn, Self
 
 import numpy as np
 
-from drivers.bulk import Column, split_regular
-from drivers.errors import InputError, quote
-from drivers.header import Header, Schema, match_header, split_cells
-from drivers.limits import MAX_LINE, MAX_TITLE_LINES
-from drivers.text import TOO_LONG, UNDECODABLE, split_lines
+from motemap.drivers.bulk import Column, split_regular
+from motemap.drivers.errors import InputError, quote
+from motemap.drivers.header import Header, Schema, match_header, split_cells
+from motemap.drivers.limits import MAX_LINE, MAX_TITLE_LINES
+from motemap.drivers.text import TOO_LONG, UNDECODABLE, split_lines
 
 Reject = Callable[[int, str], None]  # told the number of a bad line, and the cause
 NOT_TEXT = "this is not UTF-8 text; save the file as CSV UTF-8"

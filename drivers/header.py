@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from drivers.errors import InputError, quote
+from motemap.drivers.errors import InputError, quote
 
 DELIMITERS = (",", ";", "\t", "|", " ")
 HEADING = re.compile(r"(?P<name>.*?)(?:_?[(\[]_?(?P<unit>[^()\[\]]*?)_?[)\]]|_(?P<suffix>m|dbm))?")

@@ -4,16 +4,16 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 
-from drivers.errors import InputError
-from drivers.feed import Delivery as Delivery
-from drivers.feed import Feed
-from drivers.feed import SourceHealth as SourceHealth
-from drivers.settings import Mqtt, Source
-from drivers.transports.base import Transport
-from drivers.transports.file import StandardInput, TraceFile
-from drivers.transports.serial import SerialPort
-from drivers.transports.subscription import Subscription
-from drivers.transports.tcp import Forwarder
+from motemap.drivers.errors import InputError
+from motemap.drivers.feed import Delivery as Delivery
+from motemap.drivers.feed import Feed
+from motemap.drivers.feed import SourceHealth as SourceHealth
+from motemap.drivers.settings import Mqtt, Source
+from motemap.drivers.transports.base import Transport
+from motemap.drivers.transports.file import StandardInput, TraceFile
+from motemap.drivers.transports.serial import SerialPort
+from motemap.drivers.transports.subscription import Subscription
+from motemap.drivers.transports.tcp import Forwarder
 
 LULL_S = 0.002
 

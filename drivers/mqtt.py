@@ -8,8 +8,8 @@ import sys
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-from drivers.errors import InputError
-from drivers.settings import Mqtt
+from motemap.drivers.errors import InputError
+from motemap.drivers.settings import Mqtt
 
 KEEPALIVE_S = 30
 LONGEST_RETRY_S = 10

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from drivers.errors import InputError as InputError
+from motemap.drivers.errors import InputError as InputError
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]

@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta, Struct
 
-from drivers.cells import clean_id, id_faults
-from drivers.readings import Batch, Floats, Mask
+from motemap.drivers.cells import clean_id, id_faults
+from motemap.drivers.readings import Batch, Floats, Mask
 
 WEAKEST_DBM, STRONGEST_DBM = -126, 10
 LONGEST_RANGE = 1e6  # metres

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 from msgspec import Meta, Struct, structs
 
-from drivers.errors import InputError, quote
-from drivers.formats import make_decoder
+from motemap.drivers.errors import InputError, quote
+from motemap.drivers.formats import make_decoder
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 FORWARDER_PORT = 9002

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from drivers.formats import make_decoder
-from drivers.formats.log import PREFIXES
-from drivers.formats.spin import ENDING
+from motemap.drivers.formats import make_decoder
+from motemap.drivers.formats.log import PREFIXES
+from motemap.drivers.formats.spin import ENDING
 
 ENOUGH = 3  # readings or lines, which chance does not produce
 TEXT = bytes(range(32, 127)) + b"\t\r\n\x1b"

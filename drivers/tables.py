@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import inf, isnan
 from typing import NamedTuple, NoReturn, TextIO, TypeVar
 
-from drivers.cells import GROUPED, escape, id_fault, is_blank, parse_number, unescape
-from drivers.errors import InputError, quote
-from drivers.files import Pathname, blaming, read_chunks
-from drivers.grid import Rows, TableParser, fail
-from drivers.header import Schema
-from drivers.limits import MAX_TABLE_ROWS
-from drivers.text import LineBuffer
+from motemap.drivers.cells import GROUPED, escape, id_fault, is_blank, parse_number, unescape
+from motemap.drivers.errors import InputError, quote
+from motemap.drivers.files import Pathname, blaming, read_chunks
+from motemap.drivers.grid import Rows, TableParser, fail
+from motemap.drivers.header import Schema
+from motemap.drivers.limits import MAX_TABLE_ROWS
+from motemap.drivers.text import LineBuffer
 
 T = TypeVar("T")
 NODE = dict.fromkeys(("id", "node_id", "nodeid", "anchor", "mote", "mac"), "node")

@@ -3,7 +3,7 @@
 import codecs
 import io
 
-from drivers.limits import MAX_LINE
+from motemap.drivers.limits import MAX_LINE
 
 UNDECODABLE = "\ufffd"
 TOO_LONG = "\0too long\0"  # stands in for a line past the limit, so that later lines keep their numbers

@@ -7,16 +7,16 @@ from itertools import chain
 
 import numpy as np
 
-from drivers.columns import to_batch
-from drivers.errors import InputError
-from drivers.files import Pathname, Progress, blaming, file_name, read_chunks
-from drivers.formats import make_decoder, recognize
-from drivers.formats.csv import READINGS
-from drivers.grid import Rows
-from drivers.header import match_cells
-from drivers.limits import MAX_NODES
-from drivers.readings import Batch, Measure, one_measure
-from drivers.screening import LOOKS_RAW, LOOKS_UNSIGNED, Options, screen
+from motemap.drivers.columns import to_batch
+from motemap.drivers.errors import InputError
+from motemap.drivers.files import Pathname, Progress, blaming, file_name, read_chunks
+from motemap.drivers.formats import make_decoder, recognize
+from motemap.drivers.formats.csv import READINGS
+from motemap.drivers.grid import Rows
+from motemap.drivers.header import match_cells
+from motemap.drivers.limits import MAX_NODES
+from motemap.drivers.readings import Batch, Measure, one_measure
+from motemap.drivers.screening import LOOKS_RAW, LOOKS_UNSIGNED, Options, screen
 
 log = logging.getLogger(__name__)
 CAUSES_KEPT = 20

@@ -26,7 +26,7 @@ class LazyGroup(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        return import_module(f"gateway.commands.{name}").command if name in COMMANDS else None
+        return import_module(f"motemap.gateway.commands.{name}").command if name in COMMANDS else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
@@ -34,8 +34,8 @@ class LazyGroup(click.Group):
 
     def invoke(self, ctx: click.Context) -> object:
         os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before numpy loads: more threads cost more than they gain here
-        from drivers.errors import InputError
-        from localization.solution import SolveError
+        from motemap.drivers.errors import InputError
+        from motemap.localization.solution import SolveError
 
         try:
             return super().invoke(ctx)

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from drivers.errors import InputError
-from drivers.traces import read_traces
-from gateway.config.tables import is_rectangle
-from gateway.output.progress import progress
-from gateway.output.site_map import Json, describe, scored
-from gateway.site import Surveyed
-from localization.links import Anchors, Bounds, Links
-from storage.average import average
+from motemap.drivers.errors import InputError
+from motemap.drivers.traces import read_traces
+from motemap.gateway.config.tables import is_rectangle
+from motemap.gateway.output.progress import progress
+from motemap.gateway.output.site_map import Json, describe, scored
+from motemap.gateway.site import Surveyed
+from motemap.localization.links import Anchors, Bounds, Links
+from motemap.storage.average import average
 
 
 def read_links(
@@ -25,7 +25,7 @@ def read_links(
 
 def locate(links: Links, anchors: Surveyed, truth: Anchors | None, **settings: Any) -> Json:
     """The map, scored if the truth is known. The solve never sees the truth."""
-    from localization.solve import solve
+    from motemap.localization.solve import solve
 
     if not len(links.tx):
         raise InputError("the input holds no readings")

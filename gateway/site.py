@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from drivers.errors import InputError
-from drivers.tables import read_aliases, read_heights, read_positions
-from gateway.config import Config
-from gateway.geo import Frame
-from localization.links import Anchors
+from motemap.drivers.errors import InputError
+from motemap.drivers.tables import read_aliases, read_heights, read_positions
+from motemap.gateway.config import Config
+from motemap.gateway.geo import Frame
+from motemap.localization.links import Anchors
 
 WIDEST_SITE = 50_000  # metres
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from localization.links import Floats, Indices
-from localization.network import Network
+from motemap.localization.links import Floats, Indices
+from motemap.localization.network import Network
 
 KEPT_VARIANCE = 0.9  # the LE-KSPP paper's cut for the principal components of the anchors
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from localization.alignment import similarity
-from localization.estimate import Estimate
-from localization.links import Floats
-from localization.network import Network
-from localization.pooling import Piece
-from localization.solution import Channel, Position, Survey, Suspect
+from motemap.localization.alignment import similarity
+from motemap.localization.estimate import Estimate
+from motemap.localization.links import Floats
+from motemap.localization.network import Network
+from motemap.localization.pooling import Piece
+from motemap.localization.solution import Channel, Position, Survey, Suspect
 
 ON_A_LINE = 0.02  # anchors whose breadth is below this share of their length
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from localization.links import Floats, Indices, Mask
+from motemap.localization.links import Floats, Indices, Mask
 
 
 def cramer_rao(points: Floats, heard: Mask, anchors: Indices, shadowing_db: float, exponent: float) -> Floats:

@@ -5,8 +5,8 @@ from math import dist
 
 import numpy as np
 
-from localization.links import Anchors
-from localization.solution import Solution
+from motemap.localization.links import Anchors
+from motemap.localization.solution import Solution
 
 
 @dataclass(frozen=True)

@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from localization import starts, survey
-from localization.alignment import similarity
-from localization.links import Bounds, Floats
-from localization.network import Network
-from localization.refinement import chain
-from localization.refinement.evidence import Evidence
-from localization.refinement.mirror import OUTSIDE, Mirror
-from localization.refinement.posterior import Posterior, pool
-from localization.refinement.scouting import Scout, mean_shape, scout
-from localization.refinement.ties import Ties, spanned_dimensions
-from localization.refinement.warp import warp
-from localization.suspects import Suspects, confirmed, find_suspects
+from motemap.localization import starts, survey
+from motemap.localization.alignment import similarity
+from motemap.localization.links import Bounds, Floats
+from motemap.localization.network import Network
+from motemap.localization.refinement import chain
+from motemap.localization.refinement.evidence import Evidence
+from motemap.localization.refinement.mirror import OUTSIDE, Mirror
+from motemap.localization.refinement.posterior import Posterior, pool
+from motemap.localization.refinement.scouting import Scout, mean_shape, scout
+from motemap.localization.refinement.ties import Ties, spanned_dimensions
+from motemap.localization.refinement.warp import warp
+from motemap.localization.suspects import Suspects, confirmed, find_suspects
 
 STEPS, SLOW_STEPS, FOLLOWING_STEPS = 300, 800, 80
 FEW_NODES, SPARSE = 100, 8  # a larger network with fewer links per node bends easily, and settles slowly

@@ -4,7 +4,7 @@ from math import ceil, pi
 
 import numpy as np
 
-from localization.links import Floats, Mask
+from motemap.localization.links import Floats, Mask
 
 LAYOUTS = ("grid", "grid-c", "random", "random-c")
 SLOT_SHARE = 0.475 * 0.3

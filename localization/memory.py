@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from localization.estimate import Estimate, Findings
-from localization.refinement.chain import State
-from localization.refinement.radio import Radio
-from localization.survey import Review
-from localization.tracking import Track
+from motemap.localization.estimate import Estimate, Findings
+from motemap.localization.refinement.chain import State
+from motemap.localization.refinement.radio import Radio
+from motemap.localization.survey import Review
+from motemap.localization.tracking import Track
 
 LAYOUT = 1  # part of every key: a track in another layout is not recalled, which costs one full solve
 NONE = -1

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from localization.links import Floats, Indices, Mask
+from motemap.localization.links import Floats, Indices, Mask
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from localization.links import Anchors, Floats, Indices, Links
-from localization.network import Network
+from motemap.localization.links import Anchors, Floats, Indices, Links
+from motemap.localization.network import Network
 
 DB_PER_DECADE = 30.0  # turns levels into rough ranges, and ranges into levels
 LEVEL_STEP = 2.0**-10  # levels are rounded to this, so that rounding errors cannot steer a solve

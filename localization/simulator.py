@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from localization.layouts import lay_out, side_for
-from localization.links import Floats, Indices, Links
+from motemap.localization.layouts import lay_out, side_for
+from motemap.localization.links import Floats, Indices, Links
 
 Seed = int | np.random.Generator
 

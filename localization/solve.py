@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from localization import answers, starts
-from localization.estimate import Problem, relative_map
-from localization.links import Anchors, Bounds, Links
-from localization.memory import LAYOUT, recall, remember
-from localization.methods import METHODS
-from localization.pooling import Piece, pieces
-from localization.solution import Position, Solution, SolveError
-from localization.tracking import track
+from motemap.localization import answers, starts
+from motemap.localization.estimate import Problem, relative_map
+from motemap.localization.links import Anchors, Bounds, Links
+from motemap.localization.memory import LAYOUT, recall, remember
+from motemap.localization.methods import METHODS
+from motemap.localization.pooling import Piece, pieces
+from motemap.localization.solution import Position, Solution, SolveError
+from motemap.localization.tracking import track
 
 NO_FRAME = "With fewer than two anchors that stand apart, the map is relative: it has no direction"
 NO_SCALE = ", and its unit is the mean length of a link"

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from localization.links import Floats
-from localization.methods import Collapsed, place
-from localization.network import Network
+from motemap.localization.links import Floats
+from motemap.localization.methods import Collapsed, place
+from motemap.localization.network import Network
 
 AUTO = ("le-kspp", "hlle", "mds-map")
 AUTO_ANCHORED = "dwmds"

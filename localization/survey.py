@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from localization.links import Indices
-from localization.refinement import chain
-from localization.refinement.evidence import Evidence
-from localization.refinement.posterior import Posterior, pool
-from localization.refinement.ties import Ties
-from localization.refinement.warp import kernel
-from localization.suspects import Suspects
+from motemap.localization.links import Indices
+from motemap.localization.refinement import chain
+from motemap.localization.refinement.evidence import Evidence
+from motemap.localization.refinement.posterior import Posterior, pool
+from motemap.localization.refinement.ties import Ties
+from motemap.localization.refinement.warp import kernel
+from motemap.localization.suspects import Suspects
 
 LEFT_OUT_STEPS = 40
 # With more anchors than turns, some are left out together. A large network gets fewer turns, to save time.

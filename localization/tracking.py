@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from localization.estimate import Estimate, Problem, estimate, follow
-from localization.links import Floats, Mask
-from localization.network import Network
+from motemap.localization.estimate import Estimate, Problem, estimate, follow
+from motemap.localization.links import Floats, Mask
+from motemap.localization.network import Network
 
 FULL_EVERY = 20  # solves; so that a bad map does not stick
 CHANGED = 0.2  # the share of links or nodes gained or lost that calls for a new map

@@ -4,9 +4,29 @@
 >>> result["n07"].x
 """
 
-from drivers.errors import InputError
-from localization.solution import SolveError
-from motemap.api import locate
-from motemap.result import Result
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 __all__ = ["InputError", "Result", "SolveError", "locate"]
+
+if TYPE_CHECKING:
+    from motemap.api import locate
+    from motemap.drivers.errors import InputError
+    from motemap.localization.solution import SolveError
+    from motemap.result import Result
+else:
+    # Imported on first use: the command line is in this package too, and sets the BLAS threads before numpy loads.
+    _MODULES = {
+        "InputError": "motemap.drivers.errors",
+        "Result": "motemap.result",
+        "SolveError": "motemap.localization.solution",
+        "locate": "motemap.api",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_MODULES[name]), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

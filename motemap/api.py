@@ -6,9 +6,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from drivers.errors import InputError
-from localization.links import Bounds
+from motemap.drivers.errors import InputError
 from motemap.inputs import cell, nodes_table, readings_table
+from motemap.localization.links import Bounds
 from motemap.result import Result
 
 POINT = ("node", "x", "y", "z")
@@ -44,11 +44,11 @@ def locate(
     """
     from threadpoolctl import threadpool_limits
 
-    from drivers.tables import read_aliases, read_heights
-    from drivers.traces import read_columns
-    from gateway import locating
-    from gateway.site import Surveyed, read_anchors, read_truth
-    from storage.average import average
+    from motemap.drivers.tables import read_aliases, read_heights
+    from motemap.drivers.traces import read_columns
+    from motemap.gateway import locating
+    from motemap.gateway.site import Surveyed, read_anchors, read_truth
+    from motemap.storage.average import average
 
     if isinstance(aliases, Mapping):
         aliases = [(node, alias) for alias, node in aliases.items()]
@@ -78,7 +78,7 @@ def _paths(data: Any) -> list[str]:
 
 def _read(reader: Callable[[str], Any], data: Any, name: str, header: Sequence[str]) -> Any:
     """A small table in memory goes through a file, and so is checked and understood just as a file is."""
-    from drivers.tables import write_table
+    from motemap.drivers.tables import write_table
 
     if isinstance(data, str | os.PathLike):
         return reader(os.fspath(data))

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from drivers.errors import InputError
-from localization.links import Floats
+from motemap.drivers.errors import InputError
+from motemap.localization.links import Floats
 
 Columns = dict[str, list[Any]]
 HEADERS = {"rssi": ("tx", "rx", "rssi"), "range": ("tx", "rx", "range"), "connectivity": ("tx", "rx")}

@@ -6,10 +6,10 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-from gateway.output.site_map import Json, geojson, remarks
-from gateway.output.text import in_order, positions_table
-from localization.links import Anchors
+from motemap.gateway.output.site_map import Json, geojson, remarks
+from motemap.gateway.output.text import in_order, positions_table
 from motemap.inputs import node_id
+from motemap.localization.links import Anchors
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -59,7 +59,7 @@ class Result(Mapping[str, SimpleNamespace]):
 
     def plot(self, axes: "Axes | None" = None) -> "Axes":
         """Draws the map on matplotlib axes, by default those of a new figure."""
-        from gateway.output.plot import draw
+        from motemap.gateway.output.plot import draw
 
         if axes is None:
             from matplotlib import pyplot
@@ -70,6 +70,6 @@ class Result(Mapping[str, SimpleNamespace]):
 
     def save_plot(self, path: str | Path) -> None:
         """Writes the figure of `motemap locate --plot`."""
-        from gateway.output.plot import save
+        from motemap.gateway.output.plot import save
 
         save(self._map, self._truth, Path(path))

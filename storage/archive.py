@@ -8,13 +8,13 @@ from typing import Self
 
 from sqlalchemy import Connection, select
 
-from drivers.readings import Measure
-from localization.links import Links
-from storage import buckets, journal, schema
-from storage.damage import Damage
-from storage.database import Database, get_block, get_state
-from storage.history import History
-from storage.sums import Sums
+from motemap.drivers.readings import Measure
+from motemap.localization.links import Links
+from motemap.storage import buckets, journal, schema
+from motemap.storage.damage import Damage
+from motemap.storage.database import Database, get_block, get_state
+from motemap.storage.history import History
+from motemap.storage.sums import Sums
 
 
 class Tallies(dict[Measure, Sums]):

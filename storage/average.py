@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from drivers.readings import NO_CHANNEL, Batch, InputError
-from localization.links import Links
-from storage.repeats import Repeats
-from storage.sums import Sums
+from motemap.drivers.readings import NO_CHANNEL, Batch, InputError
+from motemap.localization.links import Links
+from motemap.storage.repeats import Repeats
+from motemap.storage.sums import Sums
 
 
 def average(batches: Iterable[Batch]) -> Links:

@@ -8,11 +8,11 @@ from typing import Any
 
 from sqlalchemy import Table, select
 
-from drivers.readings import InputError
-from storage.damage import Damage
-from storage.database import Database, get_block
-from storage.packing import inflate
-from storage.schema import buckets, journal, maps, state
+from motemap.drivers.readings import InputError
+from motemap.storage.damage import Damage
+from motemap.storage.database import Database, get_block
+from motemap.storage.packing import inflate
+from motemap.storage.schema import buckets, journal, maps, state
 
 PAGE_ROWS = 1000
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from drivers.readings import Measure
-from storage.schema import buckets
+from motemap.drivers.readings import Measure
+from motemap.storage.schema import buckets
 
 OUTLINE = select(buckets.c.id, buckets.c.start, buckets.c.finish, buckets.c.measure, buckets.c.nodes)
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from drivers.readings import InputError
+from motemap.drivers.readings import InputError
 
 
 class DamagedBlock(InputError):

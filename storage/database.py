@@ -10,11 +10,11 @@ import msgspec
 from sqlalchemy import Connection, Engine, Table, select
 from sqlalchemy.exc import DatabaseError, SQLAlchemyError
 
-from drivers.readings import InputError
-from storage import migrations
-from storage.damage import Damage, DamagedBlock
-from storage.engines import backend
-from storage.schema import REVISION, state
+from motemap.drivers.readings import InputError
+from motemap.storage import migrations
+from motemap.storage.damage import Damage, DamagedBlock
+from motemap.storage.engines import backend
+from motemap.storage.schema import REVISION, state
 
 RESTORE = "nothing more is written to it; move it aside, and restore a backup or start afresh"
 ADVICE = {

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, text
 from sqlalchemy.exc import ArgumentError
 
-from drivers.readings import InputError
+from motemap.drivers.readings import InputError
 
 BUSY_SECONDS = 1
 CHECKED_BYTES = 32 << 20  # a larger file would slow the start, and is left to `motemap doctor`

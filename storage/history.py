@@ -8,10 +8,10 @@ from typing import Any
 import msgspec
 from sqlalchemy import Select, func, select
 
-from localization.solution import Position, Solution
-from storage.database import Database, get_block, get_state, put_state
-from storage.packing import inflate
-from storage.schema import maps
+from motemap.localization.solution import Position, Solution
+from motemap.storage.database import Database, get_block, get_state, put_state
+from motemap.storage.packing import inflate
+from motemap.storage.schema import maps
 
 Json = dict[str, Any]
 

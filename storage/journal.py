@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import msgspec
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from drivers.readings import COLUMNS, Batch, Measure
-from storage.damage import DamagedBlock
-from storage.packing import MAX_UNPACKED_BYTES, pack, unpack
-from storage.repeats import GENERATION, MEMORY_SECONDS
-from storage.schema import journal
+from motemap.drivers.readings import COLUMNS, Batch, Measure
+from motemap.storage.damage import DamagedBlock
+from motemap.storage.packing import MAX_UNPACKED_BYTES, pack, unpack
+from motemap.storage.repeats import GENERATION, MEMORY_SECONDS
+from motemap.storage.schema import journal
 
 PAGE_ROWS = 100
 MOST_KEPT_ROWS = 1000  # per source

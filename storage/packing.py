@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from storage.damage import DamagedBlock
+from motemap.storage.damage import DamagedBlock
 
 MAX_UNPACKED_BYTES = 1 << 30
 

@@ -10,7 +10,7 @@ from math import inf, isnan
 
 import numpy as np
 
-from drivers.readings import NO_SEQ, Batch
+from motemap.drivers.readings import NO_SEQ, Batch
 
 MEMORY_SECONDS = 60.0
 STAMP_SECONDS = 5.0  # how far the times on two copies from one source may differ

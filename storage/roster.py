@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from drivers.readings import Batch
+from motemap.drivers.readings import Batch
 
 MOST_NODES = 5000
 MOST_STRANGERS = 2500  # with this many nodes, a new id gets in only when it is heard a second time

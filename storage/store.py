@@ -12,12 +12,12 @@ from math import inf
 
 from sqlalchemy import Connection
 
-from drivers.readings import Measure
-from storage import buckets, journal, schema
-from storage.archive import Archive, Window, last_time
-from storage.database import Database, get_block, get_state, put_state
-from storage.journal import Entry
-from storage.sums import Sums
+from motemap.drivers.readings import Measure
+from motemap.storage import buckets, journal, schema
+from motemap.storage.archive import Archive, Window, last_time
+from motemap.storage.database import Database, get_block, get_state, put_state
+from motemap.storage.journal import Entry
+from motemap.storage.sums import Sums
 
 LONGEST_BUCKET = 60.0
 BUCKETS_PER_WINDOW = 10

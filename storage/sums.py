@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from drivers.readings import NO_CHANNEL, Batch, Floats, Integers, Measure
-from localization.links import Links
-from storage.packing import pack, unpack
+from motemap.drivers.readings import NO_CHANNEL, Batch, Floats, Integers, Measure
+from motemap.localization.links import Links
+from motemap.storage.packing import pack, unpack
 
 NODE_BITS = 22
 CHANNEL_BITS = 19

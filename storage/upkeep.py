@@ -4,10 +4,10 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from storage.buckets import OUTLINE, Outline, insert
-from storage.database import Database, get_block
-from storage.schema import buckets, maps
-from storage.sums import Sums
+from motemap.storage.buckets import OUTLINE, Outline, insert
+from motemap.storage.database import Database, get_block
+from motemap.storage.schema import buckets, maps
+from motemap.storage.sums import Sums
 
 HOUR = 3600
 DAY = 24 * HOUR

@@ -8,7 +8,7 @@ from types import ModuleType
 import pytest
 
 import motemap as api
-from drivers.formats import FORMATS
+from motemap.drivers.formats import FORMATS
 from tests.support.manual import DOCS, ROOT, examples
 from tests.support.service import motemap
 from tests.support.site import lines, readings, write_anchors
@@ -80,7 +80,7 @@ def test_the_architecture_names_files_that_exist():
 
 
 def test_a_format_takes_one_module_and_one_line(monkeypatch, tmp_path):
-    module = ModuleType("drivers.formats.arrow")
+    module = ModuleType("motemap.drivers.formats.arrow")
     exec(*examples("architecture.md", "python"), vars(module))
     monkeypatch.setitem(sys.modules, module.__name__, module)
     monkeypatch.setitem(FORMATS, "arrow", "arrow:Arrow")

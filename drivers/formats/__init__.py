@@ -5,10 +5,10 @@ from difflib import get_close_matches
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, get_origin
 
-from drivers.errors import InputError, quote
+from motemap.drivers.errors import InputError, quote
 
 if TYPE_CHECKING:
-    from drivers.decoder import Decoder
+    from motemap.drivers.decoder import Decoder
 
 # A file's format is recognized by asking each in this order.
 FORMATS = {
@@ -41,7 +41,7 @@ def make_decoder(
     **origin: bool,
 ) -> "Decoder[Any]":
     """Raises InputError for a wrong format or option. Options may be given as text, as on a command line."""
-    from drivers.decoder import Origin
+    from motemap.drivers.decoder import Origin
 
     decoder = decoder_type(format)
     return decoder(_check(format, options or {}, decoder.options_type), aliases or {}, Origin(**origin))
@@ -63,9 +63,9 @@ def _check(format: str, options: Mapping[str, object], options_type: type[Any]) 
 
 def recognize(head: bytes) -> str:
     """The format of a file that starts with `head`."""
-    from drivers.grid import text_fault
-    from drivers.limits import MAX_TITLE_LINES
-    from drivers.text import LineBuffer, split_lines
+    from motemap.drivers.grid import text_fault
+    from motemap.drivers.limits import MAX_TITLE_LINES
+    from motemap.drivers.text import LineBuffer, split_lines
 
     lines = [line for line in split_lines(LineBuffer().feed(head + b"\n")) if line.strip()][:MAX_TITLE_LINES]
     if not lines:

@@ -4,14 +4,14 @@ import logging
 import re
 from collections.abc import Sequence
 
-from drivers.cells import unescape
-from drivers.columns import NUMBERS, to_batch
-from drivers.decoder import TextDecoder
-from drivers.errors import InputError, quote
-from drivers.grid import Rows, TableParser, fail
-from drivers.header import Header, Schema, match_header, split_cells
-from drivers.readings import Batch
-from drivers.screening import Options
+from motemap.drivers.cells import unescape
+from motemap.drivers.columns import NUMBERS, to_batch
+from motemap.drivers.decoder import TextDecoder
+from motemap.drivers.errors import InputError, quote
+from motemap.drivers.grid import Rows, TableParser, fail
+from motemap.drivers.header import Header, Schema, match_header, split_cells
+from motemap.drivers.readings import Batch
+from motemap.drivers.screening import Options
 
 log = logging.getLogger(__name__)
 

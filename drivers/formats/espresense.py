@@ -6,11 +6,11 @@ from math import nan
 
 import msgspec
 
-from drivers.decoder import Message, TextDecoder
-from drivers.formats.json import BAD_JSON
-from drivers.readings import Batch, Fields
-from drivers.screening import Options
-from drivers.text import split_lines
+from motemap.drivers.decoder import Message, TextDecoder
+from motemap.drivers.formats.json import BAD_JSON
+from motemap.drivers.readings import Batch, Fields
+from motemap.drivers.screening import Options
+from motemap.drivers.text import split_lines
 
 
 class Sighting(msgspec.Struct, rename="camel", gc=False):

@@ -7,13 +7,13 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Raw, Struct
 
-from drivers.cells import parse_time
-from drivers.columns import MAX_CHANNEL, MAX_COUNT, MAX_SEQ
-from drivers.decoder import Message, TextDecoder
-from drivers.errors import quote
-from drivers.readings import NO_CHANNEL, NO_SEQ, Batch, Fields
-from drivers.screening import Options
-from drivers.text import split_lines
+from motemap.drivers.cells import parse_time
+from motemap.drivers.columns import MAX_CHANNEL, MAX_COUNT, MAX_SEQ
+from motemap.drivers.decoder import Message, TextDecoder
+from motemap.drivers.errors import quote
+from motemap.drivers.readings import NO_CHANNEL, NO_SEQ, Batch, Fields
+from motemap.drivers.screening import Options
+from motemap.drivers.text import split_lines
 
 BAD_JSON = (ValueError, RecursionError)  # msgspec's errors are ValueErrors
 

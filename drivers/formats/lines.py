@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from drivers.bulk import Column, split_regular
-from drivers.columns import to_batch
-from drivers.decoder import Message, TextDecoder
-from drivers.formats.json import Json
-from drivers.grid import Rows
-from drivers.readings import Batch
-from drivers.text import split_lines
+from motemap.drivers.bulk import Column, split_regular
+from motemap.drivers.columns import to_batch
+from motemap.drivers.decoder import Message, TextDecoder
+from motemap.drivers.formats.json import Json
+from motemap.drivers.grid import Rows
+from motemap.drivers.readings import Batch
+from motemap.drivers.text import split_lines
 
 LINE = re.compile(r"[^,{]+,[^,]+,\s*-?[\d.]+\s*")
 JSON_START = re.compile(r"\s*(\{|\[\s*[{\]])")

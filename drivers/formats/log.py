@@ -4,13 +4,13 @@ import re
 from operator import itemgetter
 from typing import Literal
 
-from drivers.columns import NUMBERS, to_batch
-from drivers.decoder import TextDecoder
-from drivers.grid import Rows
-from drivers.limits import MAX_LOG_LINE
-from drivers.readings import Batch
-from drivers.screening import Options
-from drivers.text import split_lines
+from motemap.drivers.columns import NUMBERS, to_batch
+from motemap.drivers.decoder import TextDecoder
+from motemap.drivers.grid import Rows
+from motemap.drivers.limits import MAX_LOG_LINE
+from motemap.drivers.readings import Batch
+from motemap.drivers.screening import Options
+from motemap.drivers.text import split_lines
 
 PREFIXES = {
     "none": re.compile(""),

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from drivers.columns import parse_column, to_batch
-from drivers.formats.csv import Table, has_header
-from drivers.grid import Rows
-from drivers.header import Schema
-from drivers.readings import NO_SEQ, Batch, Floats
+from motemap.drivers.columns import parse_column, to_batch
+from motemap.drivers.formats.csv import Table, has_header
+from motemap.drivers.grid import Rows
+from motemap.drivers.header import Schema
+from motemap.drivers.readings import NO_SEQ, Batch, Floats
 
 COLUMNS = Schema(
     required=[("tx", "rx", "rssi", "crc", "expected")],

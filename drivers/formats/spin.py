@@ -10,9 +10,9 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
-from drivers.decoder import Decoder
-from drivers.readings import NO_CHANNEL, Batch, Integers
-from drivers.screening import Options
+from motemap.drivers.decoder import Decoder
+from motemap.drivers.readings import NO_CHANNEL, Batch, Integers
+from motemap.drivers.screening import Options
 
 NOT_HEARD = 127
 ENDING = b"\xef\xbe"

@@ -8,11 +8,11 @@ from itertools import dropwhile
 import numpy as np
 from numpy.typing import NDArray
 
-from drivers.decoder import TextDecoder
-from drivers.formats.spin import NOT_HEARD, Channels, NodeCount
-from drivers.readings import Batch, Floats
-from drivers.screening import Options
-from drivers.text import split_lines
+from motemap.drivers.decoder import TextDecoder
+from motemap.drivers.formats.spin import NOT_HEARD, Channels, NodeCount
+from motemap.drivers.readings import Batch, Floats
+from motemap.drivers.screening import Options
+from motemap.drivers.text import split_lines
 
 LINE = re.compile(r"\s*+(?:-?+\d{1,3}+[ \t]++){2,}\d[\d.]*+\s*+")
 MAX_CHANNELS = 16

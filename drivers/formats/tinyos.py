@@ -2,11 +2,11 @@
 
 from binascii import crc_hqx
 
-from drivers.decoder import FrameDecoder
-from drivers.formats.escaping import FLAG, unescape
-from drivers.formats.tinyos_payload import Payload, TinyosOptions
-from drivers.limits import MAX_FRAME
-from drivers.readings import Fields
+from motemap.drivers.decoder import FrameDecoder
+from motemap.drivers.formats.escaping import FLAG, unescape
+from motemap.drivers.formats.tinyos_payload import Payload, TinyosOptions
+from motemap.drivers.limits import MAX_FRAME
+from motemap.drivers.readings import Fields
 
 PACKET_STARTS = {0x45: 1, 0x44: 2}  # by protocol byte; a frame that wants an ack has a sequence byte
 ACK = 0x43

@@ -7,8 +7,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from drivers.readings import NO_CHANNEL, NO_SEQ, Fields
-from drivers.screening import Options
+from motemap.drivers.readings import NO_CHANNEL, NO_SEQ, Fields
+from motemap.drivers.screening import Options
 
 TYPES = {"u8": "B", "i8": "b", "u16": "H", "i16": "h", "u32": "I"}
 NAMES = ("tx", "rx", "rssi", "seq", "channel", "entries", "_")

@@ -2,11 +2,11 @@
 
 from typing import Literal
 
-from drivers.decoder import FrameDecoder
-from drivers.formats.escaping import FLAG, unescape
-from drivers.limits import MAX_FRAME
-from drivers.readings import Fields
-from drivers.screening import Options
+from motemap.drivers.decoder import FrameDecoder
+from motemap.drivers.formats.escaping import FLAG, unescape
+from motemap.drivers.limits import MAX_FRAME
+from motemap.drivers.readings import Fields
+from motemap.drivers.screening import Options
 
 ADDRESS_BYTES = {0x80: 8, 0x81: 2}
 

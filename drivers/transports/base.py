@@ -10,9 +10,9 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
-from drivers.decoder import Message
-from drivers.errors import InputError
-from drivers.settings import Source
+from motemap.drivers.decoder import Message
+from motemap.drivers.errors import InputError
+from motemap.drivers.settings import Source
 
 log = logging.getLogger(__name__)
 State = Literal["connecting", "connected", "down", "finished"]

@@ -1,8 +1,8 @@
 """A trace file and standard input, each read once to its end."""
 
-from drivers.errors import InputError
-from drivers.files import read_chunks
-from drivers.transports.base import Stream
+from motemap.drivers.errors import InputError
+from motemap.drivers.files import read_chunks
+from motemap.drivers.transports.base import Stream
 
 
 class TraceFile(Stream):

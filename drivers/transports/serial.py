@@ -10,9 +10,9 @@ from contextlib import closing, suppress
 
 import serial
 
-from drivers.errors import InputError
-from drivers.transports.base import POLL_S, Break, Stream
-from drivers.transports.tcp import keep_alive
+from motemap.drivers.errors import InputError
+from motemap.drivers.transports.base import POLL_S, Break, Stream
+from motemap.drivers.transports.tcp import keep_alive
 
 log = logging.getLogger(__name__)
 CHUNK = 1 << 16

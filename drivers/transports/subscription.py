@@ -7,11 +7,11 @@ from hashlib import sha256
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.reasoncodes import ReasonCode
 
-from drivers.decoder import Message
-from drivers.limits import MAX_MESSAGE
-from drivers.mqtt import connect_failure, make_client
-from drivers.settings import Mqtt, Source
-from drivers.transports.base import Envelope, Transport
+from motemap.drivers.decoder import Message
+from motemap.drivers.limits import MAX_MESSAGE
+from motemap.drivers.mqtt import connect_failure, make_client
+from motemap.drivers.settings import Mqtt, Source
+from motemap.drivers.transports.base import Envelope, Transport
 
 RETAINED = "a retained message, which the broker repeats at every connection; publish readings without retain"
 

@@ -2,8 +2,8 @@
 
 import socket
 
-from drivers.errors import InputError
-from drivers.transports.base import Stream
+from motemap.drivers.errors import InputError
+from motemap.drivers.transports.base import Stream
 
 GREETING = b"U "
 CONNECT_S = 5

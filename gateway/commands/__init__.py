@@ -1,1 +1,1 @@
-"""One module per command, each with a `command` that `gateway.cli` loads on demand."""
+"""One module per command, each with a `command` that `motemap.gateway.cli` loads on demand."""

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from gateway.commands.options import config_option
-from gateway.config import Loaded
-from storage.backup import back_up
+from motemap.gateway.commands.options import config_option
+from motemap.gateway.config import Loaded
+from motemap.storage.backup import back_up
 
 
 @click.command()

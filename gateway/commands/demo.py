@@ -14,13 +14,13 @@ from tempfile import TemporaryDirectory
 import click
 from msgspec import json
 
-from drivers.mqtt import make_client
-from drivers.tables import write_table
-from gateway.config import load
-from gateway.output.site_map import accuracy_line, scored
-from gateway.output.text import positions_table
-from gateway.service.main import Service
-from localization.simulator import Radio, Site, simulate
+from motemap.drivers.mqtt import make_client
+from motemap.drivers.tables import write_table
+from motemap.gateway.config import load
+from motemap.gateway.output.site_map import accuracy_line, scored
+from motemap.gateway.output.text import positions_table
+from motemap.gateway.service.main import Service
+from motemap.localization.simulator import Radio, Site, simulate
 
 SOLVES_UNATTENDED = 2
 ROUND_SECONDS = 1.0

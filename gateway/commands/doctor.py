@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 import click
 
-from drivers.errors import InputError
-from gateway.commands.options import config_option
-from gateway.config import Loaded
-from gateway.doctor import network, ports, sources, survey
-from gateway.doctor.finding import Finding
-from gateway.output.site_map import plain
-from gateway.site import read_site
-from storage.database import in_use
+from motemap.drivers.errors import InputError
+from motemap.gateway.commands.options import config_option
+from motemap.gateway.config import Loaded
+from motemap.gateway.doctor import network, ports, sources, survey
+from motemap.gateway.doctor.finding import Finding
+from motemap.gateway.output.site_map import plain
+from motemap.gateway.site import read_site
+from motemap.storage.database import in_use
 
 COLOURS = {"ok": "green", "note": "yellow", "FIX": "red"}
 
@@ -23,7 +23,7 @@ COLOURS = {"ok": "green", "note": "yellow", "FIX": "red"}
 @click.option("--seconds", type=click.FloatRange(0.1, 3600), default=6, show_default=True, help="How long to listen.")
 def command(config: Loaded, seconds: float) -> None:
     """Check the configuration, ports, broker, store and anchors. Exits with 1 if something needs a fix."""
-    logging.getLogger("drivers").setLevel(logging.ERROR)  # the findings say it better
+    logging.getLogger("motemap.drivers").setLevel(logging.ERROR)  # the findings say it better
     faults = 0
     for verdict, subject, text in examine(config, seconds):
         click.echo(f"{click.style(f'{verdict:4}', COLOURS[verdict])}  {plain(subject)}: {plain(text)}")

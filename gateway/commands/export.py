@@ -7,13 +7,13 @@ from math import inf
 
 import click
 
-from drivers.readings import NO_CHANNEL
-from drivers.tables import write_table
-from gateway.commands.options import config_option
-from gateway.config import Loaded
-from gateway.config.checks import Seconds
-from localization.links import Links
-from storage.archive import Archive
+from motemap.drivers.readings import NO_CHANNEL
+from motemap.drivers.tables import write_table
+from motemap.gateway.commands.options import config_option
+from motemap.gateway.config import Loaded
+from motemap.gateway.config.checks import Seconds
+from motemap.localization.links import Links
+from motemap.storage.archive import Archive
 
 BLOCK_ROWS = 20_000
 

@@ -5,15 +5,15 @@ from typing import Any
 
 import click
 
-from drivers.errors import InputError
-from drivers.tables import read_aliases, read_heights
-from gateway import locating
-from gateway.commands.options import FILE, FILE_OR_STDIN, format_options
-from gateway.output.site_map import NEEDS_DEGREES
-from gateway.output.text import print_map
-from gateway.site import Surveyed, read_anchors, read_truth
-from localization.links import Bounds
-from localization.methods import METHODS
+from motemap.drivers.errors import InputError
+from motemap.drivers.tables import read_aliases, read_heights
+from motemap.gateway import locating
+from motemap.gateway.commands.options import FILE, FILE_OR_STDIN, format_options
+from motemap.gateway.output.site_map import NEEDS_DEGREES
+from motemap.gateway.output.text import print_map
+from motemap.gateway.site import Surveyed, read_anchors, read_truth
+from motemap.localization.links import Bounds
+from motemap.localization.methods import METHODS
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
@@ -72,6 +72,6 @@ def command(
     site_map = locating.locate(links, surveyed, true, heights=known_heights, **settings)
     print_map(site_map, output)
     if plot:
-        from gateway.output.plot import save
+        from motemap.gateway.output.plot import save
 
         save(site_map, true, plot)

@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 import click
 from msgspec.structs import asdict
 
-from drivers.formats import FORMATS
-from drivers.settings import parse_options
-from gateway.config import load
-from gateway.config.tables import Mqtt
+from motemap.drivers.formats import FORMATS
+from motemap.drivers.settings import parse_options
+from motemap.gateway.config import load
+from motemap.gateway.config.tables import Mqtt
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

@@ -7,16 +7,16 @@ from itertools import chain
 import click
 from msgspec.json import encode
 
-from drivers.errors import InputError
-from drivers.traces import read_trace
-from gateway.commands.options import FILE_OR_STDIN, config_option, format_options
-from gateway.config import Loaded
-from gateway.mapping.recording import is_recording, read_recording
-from gateway.output.progress import progress
-from gateway.output.text import print_map
-from gateway.replay import timeline
-from gateway.replay.player import last_only, open_pipeline, paced, published, replay
-from gateway.site import read_site
+from motemap.drivers.errors import InputError
+from motemap.drivers.traces import read_trace
+from motemap.gateway.commands.options import FILE_OR_STDIN, config_option, format_options
+from motemap.gateway.config import Loaded
+from motemap.gateway.mapping.recording import is_recording, read_recording
+from motemap.gateway.output.progress import progress
+from motemap.gateway.output.text import print_map
+from motemap.gateway.replay import timeline
+from motemap.gateway.replay.player import last_only, open_pipeline, paced, published, replay
+from motemap.gateway.site import read_site
 
 
 @click.command()

@@ -10,14 +10,14 @@ from pathlib import Path
 
 import click
 
-from drivers.errors import InputError
-from drivers.settings import Mqtt
-from drivers.tables import write_table
-from gateway.commands.options import broker_options, chosen_broker
-from gateway.mqtt.brief_client import PATIENCE_SECONDS, visit
-from localization.layouts import LAYOUTS
-from localization.links import Anchors
-from localization.simulator import Packet, Radio, Site, simulate
+from motemap.drivers.errors import InputError
+from motemap.drivers.settings import Mqtt
+from motemap.drivers.tables import write_table
+from motemap.gateway.commands.options import broker_options, chosen_broker
+from motemap.gateway.mqtt.brief_client import PATIENCE_SECONDS, visit
+from motemap.localization.layouts import LAYOUTS
+from motemap.localization.links import Anchors
+from motemap.localization.simulator import Packet, Radio, Site, simulate
 
 TRACE_ROUNDS = 10
 TRACE_START = 1_767_225_600  # the start of 2026, fixed so that the same options give the same trace

@@ -13,12 +13,12 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from drivers.errors import InputError
-from gateway.commands.options import broker_options, chosen_broker
-from gateway.mqtt.brief_client import PATIENCE_SECONDS, visit
-from gateway.output.site_map import Json, plain, remarks
-from gateway.output.text import COLUMNS, cells, in_order, positions_table
-from localization.solution import Position
+from motemap.drivers.errors import InputError
+from motemap.gateway.commands.options import broker_options, chosen_broker
+from motemap.gateway.mqtt.brief_client import PATIENCE_SECONDS, visit
+from motemap.gateway.output.site_map import Json, plain, remarks
+from motemap.gateway.output.text import COLUMNS, cells, in_order, positions_table
+from motemap.localization.solution import Position
 
 STATES = {b"online": "The service is online.", b"offline": "The service is offline."}
 STYLES = {"ok": "", "anchor": "cyan", "silent": "dim", "suspect": "red"}

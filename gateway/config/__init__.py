@@ -6,10 +6,10 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
-from drivers import settings
-from drivers.errors import InputError
-from gateway.config.checks import convert
-from gateway.config.tables import HomeAssistantSettings, Mqtt, Solve, Store, Table, WebSettings
+from motemap.drivers import settings
+from motemap.drivers.errors import InputError
+from motemap.gateway.config.checks import convert
+from motemap.gateway.config.tables import HomeAssistantSettings, Mqtt, Solve, Store, Table, WebSettings
 
 EdgeName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.-]{1,64}$")]
 

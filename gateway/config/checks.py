@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import inspect
 
-from drivers.errors import InputError
+from motemap.drivers.errors import InputError
 
 T = TypeVar("T")
 

@@ -1,4 +1,4 @@
-"""The tables of the configuration, with their defaults and checks. `[[source]]` is in `drivers.settings`."""
+"""The tables of the configuration, with their defaults and checks. `[[source]]` is in `motemap.drivers.settings`."""
 
 import math
 import socket
@@ -9,9 +9,9 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from drivers import settings
-from gateway.addresses import is_loopback, listen_address, open_listener, own_address, split_address
-from gateway.config.checks import Seconds, unknown
+from motemap.drivers import settings
+from motemap.gateway.addresses import is_loopback, listen_address, open_listener, own_address, split_address
+from motemap.gateway.config.checks import Seconds, unknown
 
 SQLITE = "sqlite:///"
 
@@ -62,7 +62,7 @@ class Solve(Table, frozen=True):
     forget: Seconds = Seconds(7 * 86400)
 
     def __post_init__(self) -> None:
-        from localization.methods import METHODS
+        from motemap.localization.methods import METHODS
 
         if self.method not in (methods := ["auto", *METHODS]):
             raise ValueError(f"method: {unknown(self.method, methods)}")

@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterator
 from http.client import HTTPConnection, HTTPException
 
-from drivers.errors import InputError
-from gateway.addresses import own_address
-from gateway.config import Config
-from gateway.config.tables import Mqtt, WebSettings
-from gateway.doctor.finding import Finding
-from gateway.mqtt.brief_client import visit
+from motemap.drivers.errors import InputError
+from motemap.gateway.addresses import own_address
+from motemap.gateway.config import Config
+from motemap.gateway.config.tables import Mqtt, WebSettings
+from motemap.gateway.doctor.finding import Finding
+from motemap.gateway.mqtt.brief_client import visit
 
 
 def check_broker(config: Config, running: bool) -> Iterator[Finding]:

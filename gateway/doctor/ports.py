@@ -6,8 +6,8 @@ from pathlib import Path
 
 from serial.tools.list_ports import comports
 
-from drivers.settings import Source
-from gateway.doctor.finding import Finding
+from motemap.drivers.settings import Source
+from motemap.gateway.doctor.finding import Finding
 
 STABLE_NAMES = Path("/dev/serial")
 

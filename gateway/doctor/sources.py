@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from drivers.errors import InputError
-from drivers.intake import Intake, SourceHealth
-from drivers.limits import MAX_NODES
-from drivers.readings import Batch
-from drivers.screening import LOOKS_RAW, LOOKS_UNSIGNED, MISSING
-from drivers.settings import Source
-from drivers.sniffing import is_text, likely_format
-from gateway.config import Config
-from gateway.doctor.finding import Finding
-from gateway.output.site_map import some
+from motemap.drivers.errors import InputError
+from motemap.drivers.intake import Intake, SourceHealth
+from motemap.drivers.limits import MAX_NODES
+from motemap.drivers.readings import Batch
+from motemap.drivers.screening import LOOKS_RAW, LOOKS_UNSIGNED, MISSING
+from motemap.drivers.settings import Source
+from motemap.drivers.sniffing import is_text, likely_format
+from motemap.gateway.config import Config
+from motemap.gateway.doctor.finding import Finding
+from motemap.gateway.output.site_map import some
 
 PATIENCE_S = 15  # for a source to open, before its listening time starts
 

@@ -5,18 +5,18 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from drivers.errors import InputError
-from gateway.config import Config
-from gateway.config.tables import SQLITE
-from gateway.doctor.finding import Finding
-from gateway.mapping.tracker import Task
-from gateway.output.site_map import advice, some, tally
-from gateway.site import Site
-from localization.links import Links
-from localization.solution import SolveError
-from localization.solve import solve
-from storage.archive import Archive
-from storage.sums import Sums
+from motemap.drivers.errors import InputError
+from motemap.gateway.config import Config
+from motemap.gateway.config.tables import SQLITE
+from motemap.gateway.doctor.finding import Finding
+from motemap.gateway.mapping.tracker import Task
+from motemap.gateway.output.site_map import advice, some, tally
+from motemap.gateway.site import Site
+from motemap.localization.links import Links
+from motemap.localization.solution import SolveError
+from motemap.localization.solve import solve
+from motemap.storage.archive import Archive
+from motemap.storage.sums import Sums
 
 LOW_DISK = 100e6  # bytes
 FEWEST_ANCHORS = 3

@@ -4,15 +4,15 @@ import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from drivers.readings import Batch
-from gateway.mapping.recording import Recorder
-from gateway.mapping.solver_process import Solver
-from gateway.mapping.tracker import Task, Tracker
-from storage import journal, upkeep
-from storage.journal import Entry
-from storage.repeats import Repeats
-from storage.roster import Roster
-from storage.store import Store, bucket_seconds
+from motemap.drivers.readings import Batch
+from motemap.gateway.mapping.recording import Recorder
+from motemap.gateway.mapping.solver_process import Solver
+from motemap.gateway.mapping.tracker import Task, Tracker
+from motemap.storage import journal, upkeep
+from motemap.storage.journal import Entry
+from motemap.storage.repeats import Repeats
+from motemap.storage.roster import Roster
+from motemap.storage.store import Store, bucket_seconds
 
 
 class Pipeline:

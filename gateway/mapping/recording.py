@@ -13,14 +13,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drivers.errors import InputError
-from drivers.files import Progress, blaming, read_chunks
-from drivers.formats import make_decoder
-from drivers.limits import MAX_LINE
-from drivers.readings import NO_CHANNEL, Batch, Floats
-from drivers.tables import write_table
-from gateway.problems import Problems
-from storage.journal import Entry
+from motemap.drivers.errors import InputError
+from motemap.drivers.files import Progress, blaming, read_chunks
+from motemap.drivers.formats import make_decoder
+from motemap.drivers.limits import MAX_LINE
+from motemap.drivers.readings import NO_CHANNEL, Batch, Floats
+from motemap.drivers.tables import write_table
+from motemap.gateway.problems import Problems
+from motemap.storage.journal import Entry
 
 HEADERS = {
     "rssi": "time,tx,rx,rssi,channel,count,spread\n",

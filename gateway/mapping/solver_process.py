@@ -14,8 +14,8 @@ import traceback
 from contextlib import suppress
 from typing import Any
 
-from gateway.mapping.heap import release_memory
-from localization.solution import Solution, SolveError
+from motemap.gateway.mapping.heap import release_memory
+from motemap.localization.solution import Solution, SolveError
 
 ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
@@ -39,7 +39,7 @@ class Solver:
         return self._child
 
     def solve(self, timeout: float, **arguments: Any) -> Solution:
-        """Takes the arguments of `localization.solve.solve`, and raises SolveError whatever goes wrong."""
+        """Takes the arguments of `motemap.localization.solve.solve`, and raises SolveError whatever goes wrong."""
         child, began = self.start(), time.monotonic()
         assert child.stdin and child.stdout
         limit = threading.Timer(timeout, child.kill)
@@ -80,7 +80,7 @@ def _serve(parent: int) -> None:
     threading.Thread(target=_outlive_nobody, args=[parent], daemon=True).start()
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not land among the answers
-    from localization.solve import solve
+    from motemap.localization.solve import solve
 
     while sys.stdin.buffer.peek():  # type: ignore[union-attr]
         answer: Solution | str

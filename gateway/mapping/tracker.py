@@ -9,15 +9,15 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from gateway.config.tables import Solve
-from gateway.mapping.solver_process import Solver
-from gateway.output.site_map import describe
-from gateway.site import Site
-from localization.links import Anchors, Links
-from localization.solution import Position, Solution
-from storage.average import over_channels
-from storage.history import Latest
-from storage.roster import MOST_STRANGERS
+from motemap.gateway.config.tables import Solve
+from motemap.gateway.mapping.solver_process import Solver
+from motemap.gateway.output.site_map import describe
+from motemap.gateway.site import Site
+from motemap.localization.links import Anchors, Links
+from motemap.localization.solution import Position, Solution
+from motemap.storage.average import over_channels
+from motemap.storage.history import Latest
+from motemap.storage.roster import MOST_STRANGERS
 
 MOST_LOOSE_ENDS = 200
 

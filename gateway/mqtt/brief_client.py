@@ -7,9 +7,9 @@ from typing import Any
 
 from paho.mqtt.client import Client
 
-from drivers.errors import InputError
-from drivers.mqtt import connect_failure, make_client
-from drivers.settings import Mqtt
+from motemap.drivers.errors import InputError
+from motemap.drivers.mqtt import connect_failure, make_client
+from motemap.drivers.settings import Mqtt
 
 PATIENCE_SECONDS = 15
 

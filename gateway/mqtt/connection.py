@@ -10,9 +10,9 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 
-from drivers.mqtt import connect_failure, make_client
-from drivers.settings import Mqtt
-from gateway.problems import Problems
+from motemap.drivers.mqtt import connect_failure, make_client
+from motemap.drivers.settings import Mqtt
+from motemap.gateway.problems import Problems
 
 FAREWELL_SECONDS = 5
 

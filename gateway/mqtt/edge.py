@@ -13,17 +13,17 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from drivers.errors import InputError
-from drivers.feed import SourceHealth
-from drivers.readings import NO_CHANNEL, Batch
-from drivers.screening import Options, screen
-from drivers.transports.base import State
-from gateway.mqtt.connection import Connection
-from gateway.mqtt.publisher import home_topic
-from storage import journal
-from storage.database import get_state
-from storage.store import Store
-from storage.sums import CHANNEL_BITS
+from motemap.drivers.errors import InputError
+from motemap.drivers.feed import SourceHealth
+from motemap.drivers.readings import NO_CHANNEL, Batch
+from motemap.drivers.screening import Options, screen
+from motemap.drivers.transports.base import State
+from motemap.gateway.mqtt.connection import Connection
+from motemap.gateway.mqtt.publisher import home_topic
+from motemap.storage import journal
+from motemap.storage.database import get_state
+from motemap.storage.store import Store
+from motemap.storage.sums import CHANNEL_BITS
 
 RESEND_SECONDS = 4
 PARCEL_BYTES = 1 << 17

@@ -10,9 +10,9 @@ from amqtt.broker import Broker
 from amqtt.plugins.base import BaseAuthPlugin
 from amqtt.session import Session
 
-from drivers.errors import InputError
-from gateway.addresses import join_address, listen_address, own_address
-from gateway.config.tables import Mqtt
+from motemap.drivers.errors import InputError
+from motemap.gateway.addresses import join_address, listen_address, own_address
+from motemap.gateway.config.tables import Mqtt
 
 log = logging.getLogger(__name__)
 SESSION_SECONDS = 3600

@@ -4,8 +4,8 @@ import json
 import math
 import re
 
-from gateway.config.tables import HomeAssistantSettings
-from gateway.output.site_map import Json, in_frame
+from motemap.gateway.config.tables import HomeAssistantSettings
+from motemap.gateway.output.site_map import Json, in_frame
 
 SENSORS = {"x": "X", "y": "Y", "z": "Z", "radius95": "Error radius", "status": "Status"}
 

@@ -6,10 +6,10 @@ from urllib.parse import quote
 
 from msgspec.json import encode
 
-from gateway.config import Config
-from gateway.mqtt.connection import Connection
-from gateway.mqtt.home_assistant import HomeAssistant
-from gateway.output.site_map import Json
+from motemap.gateway.config import Config
+from motemap.gateway.mqtt.connection import Connection
+from motemap.gateway.mqtt.home_assistant import HomeAssistant
+from motemap.gateway.output.site_map import Json
 
 
 def home_topic(prefix: str, edge: str | None) -> str:

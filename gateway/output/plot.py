@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 from matplotlib.transforms import Bbox
 
-from drivers.errors import InputError
-from gateway.output.site_map import Json, plain
-from localization.links import Anchors, Floats
+from motemap.drivers.errors import InputError
+from motemap.gateway.output.site_map import Json, plain
+from motemap.localization.links import Anchors, Floats
 
 BLUE, ORANGE, RED, GREY = "#0072b2", "#e69f00", "#d55e00", "#777777"  # Okabe and Ito's, safe for the colour-blind
 MARKERS: dict[str, dict[str, Any]] = {

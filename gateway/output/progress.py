@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-from gateway.output.site_map import plain
+from motemap.gateway.output.site_map import plain
 
 PATIENCE_SECONDS = 0.5  # a shorter job shows nothing, and does not pay for importing rich
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, fields
 from typing import Any
 
-from drivers.errors import InputError
-from gateway.geo import Frame
-from localization.errors import accuracy, node_errors
-from localization.links import Anchors
-from localization.solution import Position, Solution
+from motemap.drivers.errors import InputError
+from motemap.gateway.geo import Frame
+from motemap.localization.errors import accuracy, node_errors
+from motemap.localization.links import Anchors
+from motemap.localization.solution import Position, Solution
 
 Json = dict[str, Any]
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import click
 
-from drivers.tables import write_table
-from gateway.output.site_map import Json, geojson, plain, remarks
+from motemap.drivers.tables import write_table
+from motemap.gateway.output.site_map import Json, geojson, plain, remarks
 
 COLUMNS = ("node", "x", "y", "z", "radius95", "status")
 TEXT_COLUMNS = ("node", "status")

@@ -9,22 +9,22 @@ from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
-from drivers.errors import InputError
-from gateway.config import Config
-from gateway.config.tables import sqlite_url
-from gateway.mapping.pipeline import Pipeline
-from gateway.mapping.recording import Restarted, Solved
-from gateway.mapping.solver_process import Solver
-from gateway.mapping.tracker import Task
-from gateway.mqtt.connection import Connection
-from gateway.mqtt.publisher import Publisher
-from gateway.output.site_map import Json
-from gateway.problems import Problems
-from gateway.replay.timeline import Step
-from gateway.site import Site
-from storage.database import Database
-from storage.journal import Entry
-from storage.store import Store
+from motemap.drivers.errors import InputError
+from motemap.gateway.config import Config
+from motemap.gateway.config.tables import sqlite_url
+from motemap.gateway.mapping.pipeline import Pipeline
+from motemap.gateway.mapping.recording import Restarted, Solved
+from motemap.gateway.mapping.solver_process import Solver
+from motemap.gateway.mapping.tracker import Task
+from motemap.gateway.mqtt.connection import Connection
+from motemap.gateway.mqtt.publisher import Publisher
+from motemap.gateway.output.site_map import Json
+from motemap.gateway.problems import Problems
+from motemap.gateway.replay.timeline import Step
+from motemap.gateway.site import Site
+from motemap.storage.database import Database
+from motemap.storage.journal import Entry
+from motemap.storage.store import Store
 
 CONNECT_SECONDS = 10
 COMMIT_ENTRIES, COMMIT_READINGS = 50, 100_000

@@ -7,11 +7,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from drivers.readings import Batch, Floats
-from gateway.config.tables import Solve
-from gateway.mapping.recording import Restarted, Solved
-from storage.journal import Entry
-from storage.store import bucket_seconds
+from motemap.drivers.readings import Batch, Floats
+from motemap.gateway.config.tables import Solve
+from motemap.gateway.mapping.recording import Restarted, Solved
+from motemap.storage.journal import Entry
+from motemap.storage.store import bucket_seconds
 
 Step = Entry | Solved | Restarted
 

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from drivers.readings import Batch
-from drivers.settings import Source
-from storage.database import Database, get_state
+from motemap.drivers.readings import Batch
+from motemap.drivers.settings import Source
+from motemap.storage.database import Database, get_state
 
 HEAD_BYTES = 1 << 20
 KEY = "files"

@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from drivers.feed import SourceHealth
-from gateway.mapping.pipeline import Pipeline
-from gateway.output.site_map import Json
-from gateway.problems import Problems
-from gateway.service.clock import Clock
-from gateway.service.ingest import Ingest
-from gateway.service.scheduler import Scheduler
-from localization.links import Links
-from storage.database import StoreError
+from motemap.drivers.feed import SourceHealth
+from motemap.gateway.mapping.pipeline import Pipeline
+from motemap.gateway.output.site_map import Json
+from motemap.gateway.problems import Problems
+from motemap.gateway.service.clock import Clock
+from motemap.gateway.service.ingest import Ingest
+from motemap.gateway.service.scheduler import Scheduler
+from motemap.localization.links import Links
+from motemap.storage.database import StoreError
 
 VITAL = {"store", "broker", "solve", "forwarding"}  # with any of these at fault, the service is not doing its job
 CROWDED = "more new ids than the limit on nodes allows"

@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from drivers.intake import Intake
-from gateway.mapping.pipeline import Pipeline
-from gateway.mqtt.edge import Receiver
-from gateway.problems import Problems
-from gateway.service.bookmarks import Bookmarks
-from gateway.service.clock import Clock
-from storage.database import StoreError, StoreLost
-from storage.journal import Entry
+from motemap.drivers.intake import Intake
+from motemap.gateway.mapping.pipeline import Pipeline
+from motemap.gateway.mqtt.edge import Receiver
+from motemap.gateway.problems import Problems
+from motemap.gateway.service.bookmarks import Bookmarks
+from motemap.gateway.service.clock import Clock
+from motemap.storage.database import StoreError, StoreLost
+from motemap.storage.journal import Entry
 
 GATHER_SECONDS = 0.75  # leaves time to commit within the second that a crash may cost
 BURST_SECONDS = 0.05  # while input piles up this fast, its last few messages are not kept waiting either

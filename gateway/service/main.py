@@ -10,28 +10,28 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from drivers.intake import Intake
-from gateway.config import Loaded
-from gateway.config.tables import Mqtt
-from gateway.mapping.pipeline import Pipeline
-from gateway.mapping.recording import Recorder
-from gateway.mapping.solver_process import Solver
-from gateway.mapping.tracker import Task
-from gateway.mqtt.connection import Connection
-from gateway.mqtt.edge import Forwarder, Receiver
-from gateway.mqtt.publisher import Publisher, home_topic
-from gateway.problems import Problems
-from gateway.service.bookmarks import Bookmarks
-from gateway.service.clock import Clock
-from gateway.service.health import Monitor
-from gateway.service.ingest import Ingest
-from gateway.service.reloading import Reloader
-from gateway.service.scheduler import Scheduler
-from gateway.service.systemd import Notifier
-from gateway.site import read_site
-from gateway.web.server import serve
-from storage.database import Database, StoreError
-from storage.store import Store
+from motemap.drivers.intake import Intake
+from motemap.gateway.config import Loaded
+from motemap.gateway.config.tables import Mqtt
+from motemap.gateway.mapping.pipeline import Pipeline
+from motemap.gateway.mapping.recording import Recorder
+from motemap.gateway.mapping.solver_process import Solver
+from motemap.gateway.mapping.tracker import Task
+from motemap.gateway.mqtt.connection import Connection
+from motemap.gateway.mqtt.edge import Forwarder, Receiver
+from motemap.gateway.mqtt.publisher import Publisher, home_topic
+from motemap.gateway.problems import Problems
+from motemap.gateway.service.bookmarks import Bookmarks
+from motemap.gateway.service.clock import Clock
+from motemap.gateway.service.health import Monitor
+from motemap.gateway.service.ingest import Ingest
+from motemap.gateway.service.reloading import Reloader
+from motemap.gateway.service.scheduler import Scheduler
+from motemap.gateway.service.systemd import Notifier
+from motemap.gateway.site import read_site
+from motemap.gateway.web.server import serve
+from motemap.storage.database import Database, StoreError
+from motemap.storage.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -164,6 +164,6 @@ def _reachable(config: Loaded, identity: str) -> Mqtt:
     mqtt = replace(config.mqtt, client_id=config.mqtt.client_id or own_id)
     if mqtt.url:
         return mqtt
-    from gateway.mqtt.embedded_broker import start_broker
+    from motemap.gateway.mqtt.embedded_broker import start_broker
 
     return replace(mqtt, url=start_broker(mqtt, [source.topic for source in config.source if source.topic]))

@@ -3,11 +3,11 @@
 import logging
 import os
 
-from drivers.errors import InputError
-from gateway.config import Loaded, load
-from gateway.mapping.tracker import Task
-from gateway.problems import Problems
-from gateway.site import read_site
+from motemap.drivers.errors import InputError
+from motemap.gateway.config import Loaded, load
+from motemap.gateway.mapping.tracker import Task
+from motemap.gateway.problems import Problems
+from motemap.gateway.site import read_site
 
 log = logging.getLogger(__name__)
 

@@ -5,14 +5,14 @@ import threading
 import time
 from collections.abc import Callable
 
-from drivers.errors import InputError
-from gateway.config import Config
-from gateway.mapping.heap import release_memory
-from gateway.mapping.pipeline import Pipeline
-from gateway.output.site_map import Json, remarks, tally
-from gateway.problems import Problems
-from gateway.service.clock import Clock
-from localization.solution import SolveError
+from motemap.drivers.errors import InputError
+from motemap.gateway.config import Config
+from motemap.gateway.mapping.heap import release_memory
+from motemap.gateway.mapping.pipeline import Pipeline
+from motemap.gateway.output.site_map import Json, remarks, tally
+from motemap.gateway.problems import Problems
+from motemap.gateway.service.clock import Clock
+from motemap.localization.solution import SolveError
 
 log = logging.getLogger(__name__)
 

@@ -9,12 +9,12 @@ from wsgiref.types import WSGIApplication
 import msgspec
 from bottle import Bottle, HTTPError, HTTPResponse, abort, request, response, static_file
 
-from drivers.readings import InputError
-from gateway.config.tables import WebSettings
-from gateway.output.site_map import Json, describe, geojson
-from gateway.web import links, metrics
-from gateway.web.view import View
-from localization.solution import Solution
+from motemap.drivers.readings import InputError
+from motemap.gateway.config.tables import WebSettings
+from motemap.gateway.output.site_map import Json, describe, geojson
+from motemap.gateway.web import links, metrics
+from motemap.gateway.web.view import View
+from motemap.localization.solution import Solution
 
 STATIC = Path(__file__).with_name("static")
 IMAGES = {

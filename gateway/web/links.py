@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gateway.output.site_map import Json
-from localization.links import Links
+from motemap.gateway.output.site_map import Json
+from motemap.localization.links import Links
 
 
 def matrix(links: Links | None) -> Json:

@@ -7,8 +7,8 @@ from prometheus_client import CollectorRegistry, ProcessCollector, generate_late
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from gateway.output.site_map import Json
-from gateway.web.view import View
+from motemap.gateway.output.site_map import Json
+from motemap.gateway.web.view import View
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 

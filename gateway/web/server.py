@@ -10,10 +10,10 @@ from typing import Any
 from waitress import wasyncore
 from waitress.server import create_server
 
-from gateway.addresses import own_address
-from gateway.config.tables import WebSettings
-from gateway.web.app import application
-from gateway.web.view import View
+from motemap.gateway.addresses import own_address
+from motemap.gateway.config.tables import WebSettings
+from motemap.gateway.web.app import application
+from motemap.gateway.web.view import View
 
 
 @contextmanager

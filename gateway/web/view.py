@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
-from gateway.output.site_map import Json
-from localization.links import Links
+from motemap.gateway.output.site_map import Json
+from motemap.localization.links import Links
 
 
 class View(Protocol):

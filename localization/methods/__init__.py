@@ -1,26 +1,26 @@
 """The published methods, unrefined.
 
 A method is a module with `embed(network)`, which gives a map in the units of the network's ranges, and `ALIGN`, the
-function of `localization.alignment` that moves that map onto the anchors. Ties are settled by node order,
-which `localization.pooling` derives from the data.
+function of `motemap.localization.alignment` that moves that map onto the anchors. Ties are settled by node order,
+which `motemap.localization.pooling` derives from the data.
 """
 
 from importlib import import_module
 
 import numpy as np
 
-from localization.links import Floats
-from localization.network import Network
+from motemap.localization.links import Floats
+from motemap.localization.network import Network
 
 METHODS = {
-    "le-kspp": "localization.methods.le_kspp",
-    "hlle": "localization.methods.hlle",
-    "dhlle": "localization.methods.dhlle",
-    "le-klpp": "localization.methods.le_klpp",
-    "mds-map": "localization.methods.mds_map",
-    "isomap": "localization.methods.isomap",
-    "dwmds": "localization.methods.dwmds",
-    "sdp": "localization.methods.sdp",
+    "le-kspp": "motemap.localization.methods.le_kspp",
+    "hlle": "motemap.localization.methods.hlle",
+    "dhlle": "motemap.localization.methods.dhlle",
+    "le-klpp": "motemap.localization.methods.le_klpp",
+    "mds-map": "motemap.localization.methods.mds_map",
+    "isomap": "motemap.localization.methods.isomap",
+    "dwmds": "motemap.localization.methods.dwmds",
+    "sdp": "motemap.localization.methods.sdp",
 }
 
 

@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from localization.alignment import affine, similarity
-from localization.links import Floats, Indices
-from localization.methods import Collapsed
-from localization.methods.graph import neighbourhoods
-from localization.methods.scaling import principal_axes
-from localization.methods.spectral import require_nodes
-from localization.network import Network
+from motemap.localization.alignment import affine, similarity
+from motemap.localization.links import Floats, Indices
+from motemap.localization.methods import Collapsed
+from motemap.localization.methods.graph import neighbourhoods
+from motemap.localization.methods.scaling import principal_axes
+from motemap.localization.methods.spectral import require_nodes
+from motemap.localization.network import Network
 
 ALIGN = affine
 NEIGHBOURHOOD = 40

@@ -4,11 +4,11 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.linalg import splu
 
-from localization.alignment import pin_anchors, similarity
-from localization.links import Floats, Indices
-from localization.methods import mds_map
-from localization.methods.graph import laplacian, range_graph
-from localization.network import Network
+from motemap.localization.alignment import pin_anchors, similarity
+from motemap.localization.links import Floats, Indices
+from motemap.localization.methods import mds_map
+from motemap.localization.methods.graph import laplacian, range_graph
+from motemap.localization.network import Network
 
 ALIGN = similarity
 STEPS = 300

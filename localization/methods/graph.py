@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import dijkstra, minimum_spanning_tree
 
-from localization.links import Floats, Indices
-from localization.network import Network
+from motemap.localization.links import Floats, Indices
+from motemap.localization.network import Network
 
 
 def sparse(matrix: Floats) -> csr_array:

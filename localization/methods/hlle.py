@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from localization.alignment import affine
-from localization.links import Floats, Indices
-from localization.methods.graph import neighbourhoods
-from localization.methods.kernel import inner_products
-from localization.methods.scaling import principal_axes
-from localization.methods.spectral import require_nodes, unfold
-from localization.network import Network
+from motemap.localization.alignment import affine
+from motemap.localization.links import Floats, Indices
+from motemap.localization.methods.graph import neighbourhoods
+from motemap.localization.methods.kernel import inner_products
+from motemap.localization.methods.scaling import principal_axes
+from motemap.localization.methods.spectral import require_nodes, unfold
+from motemap.localization.network import Network
 
 ALIGN = affine
 NEIGHBOURHOOD = 20

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from localization.links import Floats, Indices, Mask
-from localization.methods.graph import smallest, sparse
-from localization.methods.spectral import unfold
-from localization.network import Network
+from motemap.localization.links import Floats, Indices, Mask
+from motemap.localization.methods.graph import smallest, sparse
+from motemap.localization.methods.spectral import unfold
+from motemap.localization.network import Network
 
 WIDTH = 50  # times the mean distance between profiles, as in the paper
 FEWEST_CANDIDATES = 6

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from localization.alignment import affine
-from localization.links import Floats
-from localization.methods.graph import laplacian
-from localization.methods.kernel import Kernel, weight_matrix
-from localization.methods.spectral import require_nodes
-from localization.network import Network
+from motemap.localization.alignment import affine
+from motemap.localization.links import Floats
+from motemap.localization.methods.graph import laplacian
+from motemap.localization.methods.kernel import Kernel, weight_matrix
+from motemap.localization.methods.spectral import require_nodes
+from motemap.localization.network import Network
 
 ALIGN = affine
 NEIGHBOURS = 10

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
-from localization.alignment import affine
-from localization.links import Floats, Indices, Mask
-from localization.methods.kernel import Kernel, inner_products, weight_matrix
-from localization.methods.sparse_weights import sparse_weights
-from localization.methods.spectral import require_nodes
-from localization.network import Network
+from motemap.localization.alignment import affine
+from motemap.localization.links import Floats, Indices, Mask
+from motemap.localization.methods.kernel import Kernel, inner_products, weight_matrix
+from motemap.localization.methods.sparse_weights import sparse_weights
+from motemap.localization.methods.spectral import require_nodes
+from motemap.localization.network import Network
 
 ALIGN = affine
 CANDIDATES = 20

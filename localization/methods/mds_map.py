@@ -1,10 +1,10 @@
 """MDS-MAP: classical scaling of the shortest paths over every link."""
 
-from localization.alignment import similarity
-from localization.links import Floats
-from localization.methods.graph import range_graph
-from localization.methods.scaling import scale_paths
-from localization.network import Network
+from motemap.localization.alignment import similarity
+from motemap.localization.links import Floats
+from motemap.localization.methods.graph import range_graph
+from motemap.localization.methods.scaling import scale_paths
+from motemap.localization.network import Network
 
 ALIGN = similarity
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from localization.links import Floats
-from localization.methods.graph import landmark_paths
+from motemap.localization.links import Floats
+from motemap.localization.methods.graph import landmark_paths
 
 LANDMARKS = 100
 

@@ -7,13 +7,13 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
-from localization.alignment import pin_anchors, similarity
-from localization.links import Floats
-from localization.methods import Collapsed, mds_map
-from localization.methods.graph import laplacian
-from localization.methods.scaling import principal_axes
-from localization.network import Network
-from localization.solution import SolveError
+from motemap.localization.alignment import pin_anchors, similarity
+from motemap.localization.links import Floats
+from motemap.localization.methods import Collapsed, mds_map
+from motemap.localization.methods.graph import laplacian
+from motemap.localization.methods.scaling import principal_axes
+from motemap.localization.network import Network
+from motemap.localization.solution import SolveError
 
 ALIGN = similarity
 MOST_NODES = 100

@@ -8,7 +8,7 @@ is left by then, the program has ties, and the end of the path is the closest fi
 
 import numpy as np
 
-from localization.links import Floats, Indices, Mask
+from motemap.localization.links import Floats, Indices, Mask
 
 
 def sparse_weights(gram: Floats, allowed: Mask, slack: float) -> Floats:

@@ -12,12 +12,12 @@ from scipy.sparse import csr_array, eye_array, triu
 from scipy.sparse.linalg import LinearOperator, eigsh, splu
 from scipy.spatial.distance import cdist
 
-from localization.alignment import similarity
-from localization.links import Floats
-from localization.methods import Collapsed
-from localization.methods.graph import range_graph
-from localization.methods.scaling import scale_paths
-from localization.network import Network
+from motemap.localization.alignment import similarity
+from motemap.localization.links import Floats
+from motemap.localization.methods import Collapsed
+from motemap.localization.methods.graph import range_graph
+from motemap.localization.methods.scaling import scale_paths
+from motemap.localization.network import Network
 
 DENSE_NODES = 150  # up to here a dense eigen-solver is the quicker
 MODES = 24

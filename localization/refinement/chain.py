@@ -5,13 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from localization.links import Floats
-from localization.refinement import shadowing
-from localization.refinement.evidence import Evidence
-from localization.refinement.layout import Layout
-from localization.refinement.pairs import Array
-from localization.refinement.radio import Radio, Scores, first_guess, learn, scores
-from localization.refinement.ties import Ties
+from motemap.localization.links import Floats
+from motemap.localization.refinement import shadowing
+from motemap.localization.refinement.evidence import Evidence
+from motemap.localization.refinement.layout import Layout
+from motemap.localization.refinement.pairs import Array
+from motemap.localization.refinement.radio import Radio, Scores, first_guess, learn, scores
+from motemap.localization.refinement.ties import Ties
 
 STEP, MOMENTUM = 0.55, 0.96
 STRONGEST_KICK = 5.0  # keeps two nodes that happen to meet from flinging each other away

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from localization.links import Floats
-from localization.network import Network
-from localization.refinement.pairs import Array, Pairs, within
+from motemap.localization.links import Floats
+from motemap.localization.network import Network
+from motemap.localization.refinement.pairs import Array, Pairs, within
 
 CLIPPED_DB = 1.0  # a radio reports anything weaker than its floor as the floor
 FEWEST_CLEAR_LINKS = 4

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from localization.links import Floats
+from motemap.localization.links import Floats
 
 GRID = 2.0**-16
 

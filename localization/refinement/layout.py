@@ -5,7 +5,7 @@ Walls make a radio map clump, and weak nodes fly outwards. People spread nodes e
 
 import numpy as np
 
-from localization.refinement.pairs import Array, Pairs, squared, within
+from motemap.localization.refinement.pairs import Array, Pairs, squared, within
 
 BOXINESS = 5.0  # 1 is a uniform chance within the box; more makes up for links that are not independent
 EVENNESS = 7.0  # more closes the gaps that walls open, but bends a layout that really is uneven

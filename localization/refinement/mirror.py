@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from localization.links import Floats
-from localization.refinement.scouting import Scout
-from localization.refinement.ties import Ties
+from motemap.localization.links import Floats
+from motemap.localization.refinement.scouting import Scout
+from motemap.localization.refinement.ties import Ties
 
 TELLING = 6.0  # twice the log odds with which the anchors must prefer one side
 OUTSIDE = 0.05  # the mean overhang, in anchor spreads, that rules a side out

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
-from localization.links import Indices
+from motemap.localization.links import Indices
 
 Array = NDArray[np.floating[Any]]  # single precision in the inner loop, where maps are (dimensions, nodes)
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from localization.links import Floats
-from localization.refinement import chain
-from localization.refinement.evidence import Evidence
-from localization.refinement.pairs import squared
-from localization.refinement.ties import Ties
-from localization.refinement.warp import warp
+from motemap.localization.links import Floats
+from motemap.localization.refinement import chain
+from motemap.localization.refinement.evidence import Evidence
+from motemap.localization.refinement.pairs import squared
+from motemap.localization.refinement.ties import Ties
+from motemap.localization.refinement.warp import warp
 
 TOLERANCE = 0.01  # per link: runs whose log likelihoods differ by less are about as good
 SPRAWL = 16.0  # a map that is 4% wider around the same anchors is half as likely

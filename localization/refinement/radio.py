@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from localization.refinement.evidence import Evidence
-from localization.refinement.pairs import Array, squared
+from motemap.localization.refinement.evidence import Evidence
+from motemap.localization.refinement.pairs import Array, squared
 
 DB_PER_NEPER = 10 / np.log(10)
 TAIL = 6.0  # degrees of freedom of the noise

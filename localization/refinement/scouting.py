@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from localization.links import Floats
-from localization.refinement import chain, shadowing
-from localization.refinement.evidence import Evidence
+from motemap.localization.links import Floats
+from motemap.localization.refinement import chain, shadowing
+from motemap.localization.refinement.evidence import Evidence
 
 STEPS = 120
 INFLATION = 2.0  # a scout's run is too short to show all of its variance

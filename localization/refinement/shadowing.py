@@ -4,8 +4,8 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from localization.refinement.evidence import Evidence
-from localization.refinement.pairs import Array, Pairs, squared
+from motemap.localization.refinement.evidence import Evidence
+from motemap.localization.refinement.pairs import Array, Pairs, squared
 
 FIELD_VARIANCE = 0.1  # over that of the noise
 FIELD_WIDTH = 0.25  # over the mean length of a link

@@ -8,10 +8,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from localization.links import Bounds, Floats
-from localization.network import Network
-from localization.refinement.frame import Frame, snapped
-from localization.refinement.pairs import Array
+from motemap.localization.links import Bounds, Floats
+from motemap.localization.network import Network
+from motemap.localization.refinement.frame import Frame, snapped
+from motemap.localization.refinement.pairs import Array
 
 # Lengths are over the map's RMS radius.
 SLACK = 0.07  # how far walls may shift an anchor's place in the radio map

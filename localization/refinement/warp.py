@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from localization.links import Floats, Indices
+from motemap.localization.links import Floats, Indices
 
 # Over the map's RMS radius: the usual size of each part of the distortion, and the width of a bend.
 SHIFT, STRETCH, BEND, SCATTER, WIDTH = 0.3, 0.1, 0.15, 0.05, 1.0

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, select
 
-from drivers.readings import InputError
-from storage.schema import REVISION, metadata
+from motemap.drivers.readings import InputError
+from motemap.storage.schema import REVISION, metadata
 
 version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 

@@ -12,7 +12,7 @@ import zipfile
 
 import pytest
 
-from gateway.config import load
+from motemap.gateway.config import load
 from tests.support.deployment import DEPLOY, install, releases, run, unit_settings
 from tests.support.waiting import until
 
@@ -35,7 +35,7 @@ def wheel(folder, metadata=""):
     files = {
         "METADATA": f"Metadata-Version: 2.1\nName: standin\nVersion: 1\nProvides-Extra: postgresql\n{metadata}",
         "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-        "entry_points.txt": "[console_scripts]\nmotemap = gateway.cli:main\n",
+        "entry_points.txt": "[console_scripts]\nmotemap = motemap.gateway.cli:main\n",
         "RECORD": "",
     }
     with zipfile.ZipFile(path, "w") as archive:

@@ -4,7 +4,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from gateway.service.systemd import Notifier
+from motemap.gateway.service.systemd import Notifier
 from tests.support.deployment import NotifySocket
 from tests.support.service import motemap
 from tests.support.waiting import free_port, until

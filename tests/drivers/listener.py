@@ -1,7 +1,7 @@
 """An intake that a test can wait on."""
 
-from drivers.intake import Intake
-from drivers.settings import Mqtt, Source
+from motemap.drivers.intake import Intake
+from motemap.drivers.settings import Mqtt, Source
 from tests.support.waiting import until
 
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from drivers.bulk import split_regular
-from drivers.cells import parse_number, parse_time
-from drivers.columns import parse_column
+from motemap.drivers.bulk import split_regular
+from motemap.drivers.cells import parse_number, parse_time
+from motemap.drivers.columns import parse_column
 
 quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 CELL = st.text("a0 .-é怖", max_size=20) | st.text("a; ", max_size=9).map('"{}"'.format)

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from drivers.decoder import Message
-from drivers.errors import InputError
-from drivers.formats import FORMATS, make_decoder, recognize
-from drivers.limits import MAX_LINE
+from motemap.drivers.decoder import Message
+from motemap.drivers.errors import InputError
+from motemap.drivers.formats import FORMATS, make_decoder, recognize
+from motemap.drivers.limits import MAX_LINE
 from tests.drivers.wire import WIRES
 
 every_wire = pytest.mark.parametrize("wire", WIRES.values(), ids=WIRES)

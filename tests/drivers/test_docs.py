@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from drivers.formats import FORMATS
-from gateway.config import load
+from motemap.drivers.formats import FORMATS
+from motemap.gateway.config import load
 from tests.drivers.wire import decode
 
 DOCS = Path(__file__).parents[2] / "docs"

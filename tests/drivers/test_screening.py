@@ -1,7 +1,7 @@
 import pytest
 
-from drivers import screening
-from drivers.formats import make_decoder
+from motemap.drivers import screening
+from motemap.drivers.formats import make_decoder
 from tests.drivers.wire import decode
 
 

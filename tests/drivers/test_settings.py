@@ -3,9 +3,9 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from drivers.errors import InputError
-from drivers.mqtt import make_client
-from drivers.settings import Mqtt, Source, parse_options
+from motemap.drivers.errors import InputError
+from motemap.drivers.mqtt import make_client
+from motemap.drivers.settings import Mqtt, Source, parse_options
 
 
 @pytest.mark.parametrize(

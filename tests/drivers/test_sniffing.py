@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from drivers.sniffing import likely_format
+from motemap.drivers.sniffing import likely_format
 from tests.drivers.wire import WIRES
 
 

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from drivers.cells import id_fault
-from drivers.errors import InputError
-from drivers.formats import make_decoder
-from drivers.tables import read_aliases, read_heights, read_positions, write_table
+from motemap.drivers.cells import id_fault
+from motemap.drivers.errors import InputError
+from motemap.drivers.formats import make_decoder
+from motemap.drivers.tables import read_aliases, read_heights, read_positions, write_table
 
 
 @pytest.fixture

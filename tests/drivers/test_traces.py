@@ -6,12 +6,12 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from drivers.errors import InputError
-from drivers.files import CHUNK
-from drivers.limits import MAX_NODES
-from drivers.readings import Batch
-from drivers.traces import read_columns, read_trace, read_traces
-from storage.average import average
+from motemap.drivers.errors import InputError
+from motemap.drivers.files import CHUNK
+from motemap.drivers.limits import MAX_NODES
+from motemap.drivers.readings import Batch
+from motemap.drivers.traces import read_columns, read_trace, read_traces
+from motemap.storage.average import average
 from tests.support.service import motemap
 
 CLEAN = "time,tx,rx,rssi\n1709294400,007,b,-60.5\n1709294401.5,b,c d,-71\n"

@@ -6,7 +6,7 @@ import struct
 from binascii import crc_hqx
 from typing import NamedTuple
 
-from drivers.formats import make_decoder
+from motemap.drivers.formats import make_decoder
 
 HOPS = (11, 15, 20, 26)
 

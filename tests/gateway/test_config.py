@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from drivers.errors import InputError
-from gateway.config import load
-from gateway.config.checks import Seconds
+from motemap.drivers.errors import InputError
+from motemap.gateway.config import load
+from motemap.gateway.config.checks import Seconds
 from tests.support.manual import examples
 from tests.support.service import motemap
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gateway.geo import Frame
+from motemap.gateway.geo import Frame
 
 offsets = st.floats(-5000, 5000)
 

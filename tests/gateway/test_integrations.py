@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from gateway.site import read_anchors
+from motemap.gateway.site import read_anchors
 from tests.support.deployment import program
 from tests.support.manual import examples
 from tests.support.running import running

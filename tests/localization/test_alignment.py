@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 from scipy.stats import ortho_group
 
-from localization.alignment import affine, similarity
+from motemap.localization.alignment import affine, similarity
 
 both = pytest.mark.parametrize("align", [affine, similarity])
 seeded = settings(derandomize=True, deadline=None, max_examples=20)

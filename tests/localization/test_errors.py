@@ -1,7 +1,7 @@
 import pytest
 
-from localization.errors import Accuracy, accuracy, node_errors
-from localization.solution import Position, Solution
+from motemap.localization.errors import Accuracy, accuracy, node_errors
+from motemap.localization.solution import Position, Solution
 
 
 def solution(*positions):

@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from drivers.tables import read_positions
-from drivers.traces import read_trace
-from localization.errors import accuracy
-from localization.pooling import pieces
-from localization.refinement.chain import State
-from localization.refinement.evidence import Evidence
-from localization.refinement.radio import scores
-from localization.refinement.scouting import scout
-from localization.simulator import Radio, simulate
-from localization.solve import solve
-from storage.average import average
+from motemap.drivers.tables import read_positions
+from motemap.drivers.traces import read_trace
+from motemap.localization.errors import accuracy
+from motemap.localization.pooling import pieces
+from motemap.localization.refinement.chain import State
+from motemap.localization.refinement.evidence import Evidence
+from motemap.localization.refinement.radio import scores
+from motemap.localization.refinement.scouting import scout
+from motemap.localization.simulator import Radio, simulate
+from motemap.localization.solve import solve
+from motemap.storage.average import average
 
 
 def evidence_and_truth(site, links=None):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, pdist
 
-from localization.layouts import LAYOUTS
-from localization.simulator import Radio, hlle_field, is_connected, simulate
+from motemap.localization.layouts import LAYOUTS
+from motemap.localization.simulator import Radio, hlle_field, is_connected, simulate
 
 
 def shadowing(site):

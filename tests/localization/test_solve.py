@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from localization.errors import accuracy, node_errors
-from localization.links import Links
-from localization.methods import METHODS
-from localization.simulator import Radio, simulate
-from localization.solution import SolveError
-from localization.solve import solve
+from motemap.localization.errors import accuracy, node_errors
+from motemap.localization.links import Links
+from motemap.localization.methods import METHODS
+from motemap.localization.simulator import Radio, simulate
+from motemap.localization.solution import SolveError
+from motemap.localization.solve import solve
 
 SITE = simulate(nodes=50, anchors=5, side=100, radio=Radio(reach=55), spread_anchors=True, seed=1)
 FREE = [node for node in SITE.nodes if node not in SITE.anchors]

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from localization.errors import accuracy, node_errors
-from localization.simulator import Radio, simulate
-from localization.solve import solve
+from motemap.localization.errors import accuracy, node_errors
+from motemap.localization.simulator import Radio, simulate
+from motemap.localization.solve import solve
 
 SITE = simulate(nodes=60, anchors=7, side=40, radio=Radio(reach=30, gain_db=1), spread_anchors=True, seed=8)
 ONE, OTHER = sorted(SITE.anchors, key=lambda node: -abs(SITE.anchors[node][0] - SITE.anchors[node][1]))[:2]

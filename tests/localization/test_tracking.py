@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from localization import tracking
-from localization.errors import accuracy, node_errors
-from localization.estimate import estimate
-from localization.simulator import Radio, simulate
-from localization.solve import solve
+from motemap.localization import tracking
+from motemap.localization.errors import accuracy, node_errors
+from motemap.localization.estimate import estimate
+from motemap.localization.simulator import Radio, simulate
+from motemap.localization.solve import solve
 
 SITE = simulate(nodes=40, anchors=5, side=30, radio=Radio(reach=100, gain_db=1), spread_anchors=True, seed=7)
 FREE = [node for node in SITE.nodes if node not in SITE.anchors]

@@ -8,8 +8,8 @@ from click.testing import CliRunner
 from matplotlib.figure import Figure
 
 import motemap
-from gateway.cli import main
-from localization.simulator import Radio, simulate
+from motemap.gateway.cli import main
+from motemap.localization.simulator import Radio, simulate
 
 SITE = simulate(nodes=12, anchors=4, side=20, radio=Radio(reach=16, shadowing_db=1), spread_anchors=True)
 MATRIX = SITE.level

@@ -1,7 +1,7 @@
 import pytest
 
-from storage.database import Database
-from storage.store import Store
+from motemap.storage.database import Database
+from motemap.storage.store import Store
 
 
 @pytest.fixture

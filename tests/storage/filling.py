@@ -5,11 +5,11 @@ from dataclasses import astuple
 import numpy as np
 from sqlalchemy import func, select
 
-from drivers.readings import Batch
-from localization.solution import Position, Solution
-from storage.average import average
-from storage.history import Latest
-from storage.journal import Entry
+from motemap.drivers.readings import Batch
+from motemap.localization.solution import Position, Solution
+from motemap.storage.average import average
+from motemap.storage.history import Latest
+from motemap.storage.journal import Entry
 
 START = 1_800_000_000.0
 

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from drivers.readings import Batch, InputError, Reading
-from storage.average import average, over_channels
-from storage.sums import Sums
+from motemap.drivers.readings import Batch, InputError, Reading
+from motemap.storage.average import average, over_channels
+from motemap.storage.sums import Sums
 
 readings = st.lists(
     st.builds(
@@ -85,7 +85,8 @@ def test_memory_does_not_grow_with_the_rows():
 
 def test_needs_no_database_library():
     subprocess.run(
-        [sys.executable, "-c", "import sys, storage.average; assert 'sqlalchemy' not in sys.modules"], check=True
+        [sys.executable, "-c", "import sys, motemap.storage.average; assert 'sqlalchemy' not in sys.modules"],
+        check=True,
     )
 
 

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from sqlalchemy import select
 
-from drivers.readings import Batch
-from storage import journal, schema, upkeep
-from storage.archive import Archive
-from storage.average import average
-from storage.backup import back_up
-from storage.database import Database, StoreError
-from storage.journal import Entry
-from storage.store import Store
-from storage.upkeep import DAY
+from motemap.drivers.readings import Batch
+from motemap.storage import journal, schema, upkeep
+from motemap.storage.archive import Archive
+from motemap.storage.average import average
+from motemap.storage.backup import back_up
+from motemap.storage.database import Database, StoreError
+from motemap.storage.journal import Entry
+from motemap.storage.store import Store
+from motemap.storage.upkeep import DAY
 from tests.storage.filling import START, batch, fill, latest, rows_in, same
 
 MINUTES = START + 60 * np.arange(8.0)

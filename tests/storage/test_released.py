@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from drivers.readings import Batch, Reading
-from storage.database import Database
-from storage.journal import Entry
-from storage.store import Store
+from motemap.drivers.readings import Batch, Reading
+from motemap.storage.database import Database
+from motemap.storage.journal import Entry
+from motemap.storage.store import Store
 
 
 def test_the_first_release_opens_whole_and_takes_more(tmp_path):

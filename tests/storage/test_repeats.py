@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from drivers.readings import Batch, Reading
-from storage.repeats import GENERATION, Repeats
+from motemap.drivers.readings import Batch, Reading
+from motemap.storage.repeats import GENERATION, Repeats
 
 
 def packets(numbers, level=-60, time=nan):
@@ -98,7 +98,7 @@ def test_copies_with_the_same_time_count_once_in_any_order():
 
 
 def test_memory_is_bounded_for_ever_new_links(monkeypatch):
-    monkeypatch.setattr("storage.repeats.GENERATION", 2000)
+    monkeypatch.setattr("motemap.storage.repeats.GENERATION", 2000)
     repeats, sizes = Repeats(), []
     tracemalloc.start()
     for turn in range(8):

@@ -1,5 +1,5 @@
-from drivers.readings import Batch, Reading
-from storage.roster import MOST_NODES, MOST_STRANGERS, Roster
+from motemap.drivers.readings import Batch, Reading
+from motemap.storage.roster import MOST_NODES, MOST_STRANGERS, Roster
 
 
 def heard(*nodes):

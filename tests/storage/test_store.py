@@ -8,16 +8,16 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import event, select
 
-from drivers.readings import Batch, Reading
-from storage import journal, migrations, schema, upkeep
-from storage.archive import Archive
-from storage.average import average
-from storage.backup import back_up
-from storage.database import Database, StoreError, in_use
-from storage.engines import backend
-from storage.journal import Entry
-from storage.store import Store
-from storage.upkeep import DAY, HOUR
+from motemap.drivers.readings import Batch, Reading
+from motemap.storage import journal, migrations, schema, upkeep
+from motemap.storage.archive import Archive
+from motemap.storage.average import average
+from motemap.storage.backup import back_up
+from motemap.storage.database import Database, StoreError, in_use
+from motemap.storage.engines import backend
+from motemap.storage.journal import Entry
+from motemap.storage.store import Store
+from motemap.storage.upkeep import DAY, HOUR
 from tests.storage.filling import START, batch, fill, latest, rows_in, same
 
 

@@ -103,4 +103,4 @@ class Service:
 
 def patched(code):
     """The `motemap` command, with some Python run before it."""
-    return [sys.executable, "-c", f"{code}\nfrom gateway.cli import main\nmain()"]
+    return [sys.executable, "-c", f"{code}\nfrom motemap.gateway.cli import main\nmain()"]

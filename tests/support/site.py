@@ -2,7 +2,7 @@
 
 import math
 
-from localization.simulator import Radio, simulate
+from motemap.localization.simulator import Radio, simulate
 
 SITE = simulate("random", 12, anchors=4, side=12, radio=Radio(shadowing_db=1, noise_db=1), spread_anchors=True)
 LINKS = 12 * 11

@@ -4,8 +4,8 @@ import time
 
 import numpy as np
 
-from gateway.output.site_map import describe
-from localization.solution import Channel, Position, Solution
+from motemap.gateway.output.site_map import describe
+from motemap.localization.solution import Channel, Position, Solution
 
 
 class StagedView:

@@ -1,5 +1,5 @@
-from drivers.decoder import Message
-from drivers.formats import make_decoder
+from motemap.drivers.decoder import Message
+from motemap.drivers.formats import make_decoder
 
 KEY = "0123456789abcdef0123456789abcdef"
 

@@ -1,6 +1,6 @@
-from drivers.formats import make_decoder
-from drivers.formats.mercator import FOREIGN
-from drivers.screening import MISSING, SELF_LINK
+from motemap.drivers.formats import make_decoder
+from motemap.drivers.formats.mercator import FOREIGN
+from motemap.drivers.screening import MISSING, SELF_LINK
 from tests.drivers.wire import WIRES
 
 

@@ -3,9 +3,9 @@ from math import isnan
 
 import pytest
 
-from drivers.decoder import CUT_SHORT, Message
-from drivers.formats import make_decoder, recognize
-from drivers.limits import MAX_LINE
+from motemap.drivers.decoder import CUT_SHORT, Message
+from motemap.drivers.formats import make_decoder, recognize
+from motemap.drivers.limits import MAX_LINE
 from tests.drivers.wire import decode
 
 ONE = '{"tx":"a","rx":"b","rssi":-61}'

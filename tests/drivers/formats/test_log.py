@@ -1,6 +1,6 @@
 import pytest
 
-from drivers.formats import make_decoder
+from motemap.drivers.formats import make_decoder
 from tests.drivers.wire import decode
 
 PATTERN = r"^rx from (?P<tx>\w+), rssi (?P<rssi>-?\d+)"

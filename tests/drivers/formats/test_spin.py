@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from drivers.formats import make_decoder
-from drivers.screening import MISSING
+from motemap.drivers.formats import make_decoder
+from motemap.drivers.screening import MISSING
 from tests.drivers.wire import HOPS, WIRES, decode, spin_frame
 
 

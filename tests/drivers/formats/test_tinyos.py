@@ -4,7 +4,7 @@ import struct
 import pytest
 from tinyos3 import tos
 
-from drivers.formats import make_decoder
+from motemap.drivers.formats import make_decoder
 from tests.drivers.wire import RSSI_DEMO, active_message, decode, tinyos_frame
 
 

@@ -1,9 +1,9 @@
 import socket
 import threading
 
-from drivers.decoder import CUT_SHORT
-from drivers.formats.lines import Lines
-from drivers.transports import base, serial
+from motemap.drivers.decoder import CUT_SHORT
+from motemap.drivers.formats.lines import Lines
+from motemap.drivers.transports import base, serial
 from tests.drivers.listener import Listener
 from tests.drivers.wire import RSSI_DEMO
 from tests.support.waiting import until

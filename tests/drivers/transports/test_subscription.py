@@ -2,9 +2,9 @@ import subprocess
 
 import pytest
 
-from drivers.limits import MAX_MESSAGE
-from drivers.settings import Mqtt
-from drivers.transports.subscription import RETAINED
+from motemap.drivers.limits import MAX_MESSAGE
+from motemap.drivers.settings import Mqtt
+from motemap.drivers.transports.subscription import RETAINED
 from tests.drivers.listener import Listener
 from tests.support.deployment import program
 

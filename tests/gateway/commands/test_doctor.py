@@ -7,8 +7,8 @@ import pytest
 import serial
 from click.testing import CliRunner
 
-from gateway.commands.doctor import command
-from gateway.doctor import ports
+from motemap.gateway.commands.doctor import command
+from motemap.gateway.doctor import ports
 from tests.drivers.wire import WIRES
 from tests.support import site
 from tests.support.waiting import free_port

@@ -9,9 +9,9 @@ from unittest.mock import ANY, Mock
 import pytest
 from click.testing import CliRunner
 
-from gateway.cli import main
-from gateway.geo import Frame
-from localization.solution import Solution
+from motemap.gateway.cli import main
+from motemap.gateway.geo import Frame
+from motemap.localization.solution import Solution
 from tests.support.service import motemap
 
 ANCHORED = "trace.csv", "--anchors", "anchors.csv"
@@ -85,7 +85,7 @@ def test_anchors_in_degrees_give_the_same_map_in_degrees(site):
 
 
 def test_the_options_reach_the_solver_and_the_truth_does_not(site, monkeypatch):
-    monkeypatch.setattr("localization.solve.solve", solve := Mock(return_value=Solution((), "hlle")))
+    monkeypatch.setattr("motemap.localization.solve.solve", solve := Mock(return_value=Solution((), "hlle")))
     (site / "heights.csv").write_text("node,z\nn03,2.5\n")
     options = "--bounds -1,0,20,20.5 --heights heights.csv --dimensions 3 --method hlle --no-refine --truth truth.csv"
     run("locate", *ANCHORED, *options.split())
@@ -135,8 +135,8 @@ def test_output_is_utf8_in_any_locale(site):
 
 
 def test_a_plain_solve_loads_nothing_heavy_and_keeps_to_one_thread():
-    script = f"""import sys, threadpoolctl, gateway.cli
-gateway.cli.main(["locate", *{ANCHORED}], standalone_mode=False)
+    script = f"""import sys, threadpoolctl, motemap.gateway.cli
+motemap.gateway.cli.main(["locate", *{ANCHORED}], standalone_mode=False)
 print(sys.modules.keys() & {{"sqlalchemy", "matplotlib", "rich", "cvxpy", "paho", "pandas"}})
 print({{pool["num_threads"] for pool in threadpoolctl.threadpool_info()}})"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True, env={}).splitlines()[-2:] == [

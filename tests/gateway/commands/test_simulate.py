@@ -6,7 +6,7 @@ import tty
 import pytest
 from click.testing import CliRunner
 
-from gateway.cli import main
+from motemap.gateway.cli import main
 from tests.support.waiting import free_port, until
 
 SMALL = "--nodes", "6", "--anchors", "3", "--rounds", "2", "--period", "0.01"

@@ -1,7 +1,7 @@
 from datetime import datetime
 
-from gateway.output.site_map import describe
-from localization.solution import Position, Solution
+from motemap.gateway.output.site_map import describe
+from motemap.localization.solution import Position, Solution
 from tests.support.running import running
 from tests.support.service import MOTEMAP, motemap
 

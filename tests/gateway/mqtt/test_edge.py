@@ -4,7 +4,7 @@ import signal
 import msgspec
 import numpy as np
 
-from storage.packing import pack
+from motemap.storage.packing import pack
 from tests.support.pty import Pty
 from tests.support.service import motemap
 from tests.support.site import LINKS, config, lines, placed, readings, source, write_anchors

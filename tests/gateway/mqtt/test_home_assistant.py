@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jinja2 import StrictUndefined, Template
 
-from gateway.config.tables import HomeAssistantSettings
-from gateway.geo import Frame
-from gateway.mqtt.home_assistant import HomeAssistant
-from gateway.output.site_map import describe
-from localization.solution import Position, Solution
+from motemap.gateway.config.tables import HomeAssistantSettings
+from motemap.gateway.geo import Frame
+from motemap.gateway.mqtt.home_assistant import HomeAssistant
+from motemap.gateway.output.site_map import describe
+from motemap.localization.solution import Position, Solution
 
 STATE = "motemap/home-assistant/n7"
 

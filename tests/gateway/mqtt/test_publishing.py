@@ -5,17 +5,17 @@ from contextlib import closing
 
 import pytest
 
-from drivers.readings import Batch, Reading
-from gateway.config import Config
-from gateway.config.tables import HomeAssistantSettings, Mqtt, Solve
-from gateway.mapping.solver_process import Solver
-from gateway.mapping.tracker import Task, Tracker
-from gateway.mqtt.connection import Connection
-from gateway.mqtt.publisher import Publisher
-from gateway.problems import Problems
-from gateway.site import Site
-from localization.solution import Position, Solution, SolveError
-from storage.average import average
+from motemap.drivers.readings import Batch, Reading
+from motemap.gateway.config import Config
+from motemap.gateway.config.tables import HomeAssistantSettings, Mqtt, Solve
+from motemap.gateway.mapping.solver_process import Solver
+from motemap.gateway.mapping.tracker import Task, Tracker
+from motemap.gateway.mqtt.connection import Connection
+from motemap.gateway.mqtt.publisher import Publisher
+from motemap.gateway.problems import Problems
+from motemap.gateway.site import Site
+from motemap.localization.solution import Position, Solution, SolveError
+from motemap.storage.average import average
 from tests.support.waiting import DEADLINE, until
 
 TASK = Task(Solve(), Site({}, None, {}, {}))

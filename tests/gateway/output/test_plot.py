@@ -1,9 +1,9 @@
 import pytest
 from matplotlib.figure import Figure
 
-from gateway.output.plot import draw, save
-from gateway.output.site_map import describe
-from localization.solution import Position, Solution
+from motemap.gateway.output.plot import draw, save
+from motemap.gateway.output.site_map import describe
+from motemap.localization.solution import Position, Solution
 
 POSITIONS = Position("a", 0, 0, status="anchor"), Position(r"$\bad$", 3, 4, radius95=2), Position("z", status="silent")
 MAP = describe(Solution(POSITIONS, "auto"))

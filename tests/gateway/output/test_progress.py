@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from gateway.output import progress
+from motemap.gateway.output import progress
 
 
 @pytest.mark.parametrize("terminal", [True, False])

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from drivers.errors import InputError
-from gateway.geo import Frame
-from gateway.output.site_map import accuracy_line, advice, describe, geojson, plain, scored
-from gateway.output.text import positions_table
-from localization.solution import Position, Solution, Survey, Suspect
+from motemap.drivers.errors import InputError
+from motemap.gateway.geo import Frame
+from motemap.gateway.output.site_map import accuracy_line, advice, describe, geojson, plain, scored
+from motemap.gateway.output.text import positions_table
+from motemap.localization.solution import Position, Solution, Survey, Suspect
 
 SOLUTION = Solution(
     (

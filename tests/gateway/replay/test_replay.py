@@ -6,12 +6,12 @@ import json
 import numpy as np
 import pytest
 
-from drivers.readings import Batch, Reading
-from gateway.config.tables import Solve
-from gateway.mapping.recording import Recorder, Restarted, Solved, read_recording
-from gateway.problems import Problems
-from gateway.replay.timeline import recorded, scheduled
-from storage.journal import Entry
+from motemap.drivers.readings import Batch, Reading
+from motemap.gateway.config.tables import Solve
+from motemap.gateway.mapping.recording import Recorder, Restarted, Solved, read_recording
+from motemap.gateway.problems import Problems
+from motemap.gateway.replay.timeline import recorded, scheduled
+from motemap.storage.journal import Entry
 from tests.support.service import motemap
 from tests.support.site import LINKS, SITE, TOPIC, by_node, config, lines, placed, readings, rmse, write_anchors
 

@@ -2,11 +2,11 @@ import os
 
 import pytest
 
-from drivers.readings import Batch, Reading
-from drivers.settings import Source
-from gateway.service.bookmarks import Bookmarks
-from storage.database import Database
-from storage.store import Store
+from motemap.drivers.readings import Batch, Reading
+from motemap.drivers.settings import Source
+from motemap.gateway.service.bookmarks import Bookmarks
+from motemap.storage.database import Database
+from motemap.storage.store import Store
 from tests.support.site import LINKS, config, lines, readings, source, write_anchors
 
 

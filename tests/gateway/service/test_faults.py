@@ -12,11 +12,11 @@ import numpy as np
 import psutil
 import pytest
 
-from drivers.readings import Batch, Reading
-from storage.database import Database
-from storage.journal import Entry
-from storage.schema import buckets
-from storage.store import Store
+from motemap.drivers.readings import Batch, Reading
+from motemap.storage.database import Database
+from motemap.storage.journal import Entry
+from motemap.storage.schema import buckets
+from motemap.storage.store import Store
 from tests.support.postgres import PASSWORD
 from tests.support.service import motemap, patched
 from tests.support.site import LINKS, SITE, TOPIC, config, lines, placed, readings, source, write_anchors
@@ -56,7 +56,7 @@ def test_kill_9_at_any_moment_loses_and_doubles_no_numbered_reading(mosquitto, s
 
 
 def test_a_kill_between_the_commit_and_its_acknowledgement_doubles_nothing(mosquitto, service):
-    die = "import os, drivers.feed\ndrivers.feed.Delivery.ack = lambda _: os.kill(os.getpid(), 9)"
+    die = "import os, motemap.drivers.feed\nmotemap.drivers.feed.Delivery.ack = lambda _: os.kill(os.getpid(), 9)"
     doomed = service(config(mosquitto), command=patched(die)).connected()
     solver = doomed.solver()
     mosquitto.publish(TOPIC, readings())
@@ -240,7 +240,9 @@ def test_a_solve_that_hangs_dies_or_raises_leaves_the_last_positions(mosquitto, 
     assert placed(live_map(running)) and live_map(running)["positions"] != good
 
 
-@pytest.mark.parametrize("victim", ["gateway.mapping.pipeline.Pipeline.tidy", "drivers.transports.base.Transport.put"])
+@pytest.mark.parametrize(
+    "victim", ["motemap.gateway.mapping.pipeline.Pipeline.tidy", "motemap.drivers.transports.base.Transport.put"]
+)
 def test_a_worker_that_dies_ends_the_process(victim, pty, service, tmp_path):
     fuse = tmp_path / "fuse"
     fault = f"""

@@ -133,9 +133,9 @@ def test_a_burst_sent_as_soon_as_the_embedded_broker_answers_is_stored_whole(ser
     )
     sender.start()
     slow = """
-import time, drivers.intake
-start = drivers.intake.Intake.start
-drivers.intake.Intake.start = lambda intake: time.sleep(0.5) or start(intake)
+import time, motemap.drivers.intake
+start = motemap.drivers.intake.Intake.start
+motemap.drivers.intake.Intake.start = lambda intake: time.sleep(0.5) or start(intake)
 """
     service(config() + f'[mqtt]\nlisten = "127.0.0.1:{broker.port}"', command=patched(slow)).stored(15 * LINKS)
     sender.join()

@@ -1,8 +1,8 @@
 import pytest
 
-from gateway.config.tables import WebSettings
-from gateway.web.server import serve
-from localization.simulator import Radio, simulate
+from motemap.gateway.config.tables import WebSettings
+from motemap.gateway.web.server import serve
+from motemap.localization.simulator import Radio, simulate
 from tests.support import browser as browsers
 from tests.support.staged_view import StagedView
 

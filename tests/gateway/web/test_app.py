@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from drivers.readings import InputError
-from gateway.config.tables import WebSettings
-from gateway.geo import Frame
-from gateway.web.server import serve
-from localization.links import Links
-from storage.average import over_channels
+from motemap.drivers.readings import InputError
+from motemap.gateway.config.tables import WebSettings
+from motemap.gateway.geo import Frame
+from motemap.gateway.web.server import serve
+from motemap.localization.links import Links
+from motemap.storage.average import over_channels
 from tests.support.staged_view import made_up_solution
 
 

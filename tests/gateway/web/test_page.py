@@ -9,10 +9,10 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from selenium.webdriver.support.wait import WebDriverWait
 
-from gateway.config.tables import WebSettings
-from gateway.web.server import serve
-from localization.simulator import simulate
-from localization.solution import Position, Solution, Survey, Suspect
+from motemap.gateway.config.tables import WebSettings
+from motemap.gateway.web.server import serve
+from motemap.localization.simulator import simulate
+from motemap.localization.solution import Position, Solution, Survey, Suspect
 from tests.support.browser import set_screen, with_map
 from tests.support.staged_view import made_up_solution
 

@@ -5,12 +5,12 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 from sklearn.manifold import LocallyLinearEmbedding
 
-from localization.methods import hlle, place
-from localization.methods.graph import neighbourhoods, range_graph, smallest
-from localization.methods.scaling import principal_axes
-from localization.methods.spectral import lowest_modes
-from localization.pooling import pieces
-from localization.simulator import hlle_field
+from motemap.localization.methods import hlle, place
+from motemap.localization.methods.graph import neighbourhoods, range_graph, smallest
+from motemap.localization.methods.scaling import principal_axes
+from motemap.localization.methods.spectral import lowest_modes
+from motemap.localization.pooling import pieces
+from motemap.localization.simulator import hlle_field
 
 
 def curved_sheet(dimensions, count):

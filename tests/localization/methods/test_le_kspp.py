@@ -4,11 +4,11 @@ from scipy.linalg import eigh, subspace_angles
 from scipy.spatial.distance import cdist
 
 from benchmarks.paper_experiments import office
-from localization.methods import le_kspp, place
-from localization.methods.kernel import WIDTH, Kernel, inner_products, profiles
-from localization.methods.spectral import lowest_modes
-from localization.pooling import pieces
-from localization.simulator import simulate
+from motemap.localization.methods import le_kspp, place
+from motemap.localization.methods.kernel import WIDTH, Kernel, inner_products, profiles
+from motemap.localization.methods.spectral import lowest_modes
+from motemap.localization.pooling import pieces
+from motemap.localization.simulator import simulate
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +33,7 @@ def test_the_programs_are_equation_7(network):
 
 
 def test_the_modes_solve_equation_13(network, monkeypatch):
-    monkeypatch.setattr("localization.methods.kernel.WIDTH", 1)  # at the paper's width, K K cannot be factored
+    monkeypatch.setattr("motemap.localization.methods.kernel.WIDTH", 1)  # at the paper's width, K K cannot be factored
     form, full = le_kspp.reconstruction_form(Kernel(network)), gaussian_kernel(network, 1)
     leading = eigh(full @ (np.eye(40) - form.toarray()) @ full, full @ full)[1][:, -3:]
     modes = np.column_stack([np.ones(40), lowest_modes(form, 2)[1]])

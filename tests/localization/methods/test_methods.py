@@ -9,11 +9,11 @@ import pytest
 from scipy.spatial.distance import pdist
 from scipy.stats import ortho_group
 
-from localization.links import Links
-from localization.methods import METHODS, Collapsed, place, sdp
-from localization.pooling import pieces
-from localization.simulator import Radio, simulate
-from localization.solution import SolveError
+from motemap.localization.links import Links
+from motemap.localization.methods import METHODS, Collapsed, place, sdp
+from motemap.localization.pooling import pieces
+from motemap.localization.simulator import Radio, simulate
+from motemap.localization.solution import SolveError
 
 every_method = pytest.mark.parametrize("name", METHODS)
 QUIET = Radio(shadowing_db=0.2)
@@ -118,5 +118,5 @@ def test_sdp_states_its_limit():
 
 
 def test_the_table_and_the_simulator_import_no_solver():
-    check = "import sys, localization.methods, localization.simulator; sys.exit('scipy' in sys.modules)"
+    check = "import sys, motemap.localization.methods, motemap.localization.simulator; sys.exit('scipy' in sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)

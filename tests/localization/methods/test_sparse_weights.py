@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from localization.methods import le_kspp
-from localization.methods.kernel import Kernel
-from localization.methods.sparse_weights import sparse_weights
-from localization.pooling import pieces
-from localization.simulator import simulate
+from motemap.localization.methods import le_kspp
+from motemap.localization.methods.kernel import Kernel
+from motemap.localization.methods.sparse_weights import sparse_weights
+from motemap.localization.pooling import pieces
+from motemap.localization.simulator import simulate
 
 
 def check_against_cvxpy(gram, allowed, slack, weights):

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from localization.methods import Collapsed
-from localization.methods.graph import laplacian
-from localization.methods.spectral import lowest_modes, unfold
-from localization.pooling import pieces
-from localization.simulator import simulate
+from motemap.localization.methods import Collapsed
+from motemap.localization.methods.graph import laplacian
+from motemap.localization.methods.spectral import lowest_modes, unfold
+from motemap.localization.pooling import pieces
+from motemap.localization.simulator import simulate
 
 
 @pytest.mark.parametrize("n", [30, 400])
