@@ -13,17 +13,18 @@ Mask = NDArray[np.bool_]
 
 Anchors = Mapping[str, Sequence[float]]  # node to (x, y) or (x, y, z), in metres
 Bounds = tuple[float, float, float, float]  # x0, y0, x1, y1
+Measure = Literal["rssi", "lqi", "range", "connectivity"]  # "lqi" is any scale that only rises with the level
 
 
 @dataclass(frozen=True)
 class Links:
-    """The averaged link matrix, with one entry per directed link and channel. `tx` and `rx` index `nodes`."""
+    """The averaged link matrix of one measure, with an entry per directed link and channel."""
 
     nodes: Sequence[str]
-    tx: Indices
+    tx: Indices  # into `nodes`
     rx: Indices
     channel: Indices  # -1 where it is unknown
-    mean: Floats  # dBm, metres, or 1 for a bare link
+    mean: Floats  # dBm, LQI, metres, or 1 for a bare link
     count: Floats
     spread: Floats  # standard deviation of the readings
-    measure: Literal["rssi", "range", "connectivity"] = "rssi"
+    measure: Measure = "rssi"

@@ -1,4 +1,4 @@
-"""One connected piece of a site, in the form that every method starts from."""
+"""One connected component of a site, in the form that every method starts from. Its size grows with the links."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -6,39 +6,70 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from motemap.localization.links import Floats, Indices, Mask
+
+DB_PER_DECADE = 30.0  # turns levels into rough ranges, and ranges into levels
 
 
 @dataclass(frozen=True)
 class Network:
-    """A connected graph of n nodes, and those of them whose position is known."""
+    """A connected graph of n nodes and e undirected links, and those of the nodes whose position is known."""
 
-    level: Floats  # (n, n) symmetric: dB pooled over direction and channel, NaN for a silent pair and the diagonal
-    ranges: Floats  # (n, n) symmetric: metres if `metric`, else right only up to scale; 0 for a silent pair
+    first: Indices  # (e,) sorted, and below `second`
+    second: Indices  # (e,)
+    level: Floats  # (e,) dB, pooled over direction and channel; a stand-in where `has_level` is false
+    has_level: Mask  # (e,) whether a level was measured
+    metres: Floats  # (e,) the measured range, or NaN
+    readings: Floats  # (e,) how many readings the link is the mean of
+    power: Floats  # (n,) dB that a node's transmitter is known to be off by; -inf if nobody has heard it
+    threshold: Floats  # (n,) the weakest level that a node reports; inf if it never listens
     anchors: Indices  # (m,) may be empty
     known: Floats  # (m, dimensions)
-    metric: bool = False
-    readings: Floats | float = 1.0  # (n, n) symmetric: how many readings each level is the mean of
-    transmits: Mask | bool = True  # (n,) whether anyone has heard the node
-    weakest: Floats | float = -np.inf  # (n,) the lowest level that the node reports; infinite if it never listens
+    channels: float = 1.0  # how many a link was measured on, on average
 
     def __len__(self) -> int:
-        return len(self.level)
+        return len(self.power)
 
     @property
     def dimensions(self) -> int:
         return int(self.known.shape[1])
 
     @cached_property
-    def heard(self) -> Mask:
-        return ~np.isnan(self.level)
+    def metric(self) -> bool:
+        """Whether every link has a measured range."""
+        return bool(np.isfinite(self.metres).all())
+
+    @cached_property
+    def ranges(self) -> Floats:
+        """(e,) metres if `metric`, and otherwise right only up to scale."""
+        return self.metres if self.metric else 10 ** (-self.level / DB_PER_DECADE)
+
+    @cached_property
+    def degrees(self) -> Indices:
+        return np.bincount(np.concatenate([self.first, self.second]), minlength=len(self))
 
     @property
     def has_frame(self) -> bool:
         """Whether the anchors set the map's scale and direction, if not its handedness."""
         return len(np.unique(self.known, axis=0)) > 1
 
+    def matrix(self, per_link: Floats) -> csr_array:
+        """The symmetric (n, n) matrix with an entry for each link, even where its value is 0."""
+        links = self._link_numbers
+        return csr_array((per_link[links.data - 1], links.indices.copy(), links.indptr.copy()), shape=links.shape)
+
+    def hearing_threshold(self, first: Indices, second: Indices) -> Floats:
+        """The level that these pairs would have to reach to be heard either way; inf where neither could be."""
+        return np.minimum(self.threshold[first] - self.power[second], self.threshold[second] - self.power[first])
+
     def without_anchors(self, nodes: Iterable[int]) -> Self:
         kept = ~np.isin(self.anchors, list(nodes))
         return replace(self, anchors=self.anchors[kept], known=self.known[kept])
+
+    @cached_property
+    def _link_numbers(self) -> csr_array:
+        # scipy's graph routines take 32-bit indices only.
+        ends = np.array([np.r_[self.first, self.second], np.r_[self.second, self.first]], np.int32)
+        return csr_array((np.tile(np.arange(1, len(self.first) + 1), 2), ends), shape=(len(self), len(self)))
