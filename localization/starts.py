@@ -10,8 +10,7 @@ from motemap.localization.links import Floats
 from motemap.localization.methods import Collapsed, place
 from motemap.localization.network import Network
 
-AUTO = ("le-kspp", "hlle", "mds-map")
-AUTO_ANCHORED = "dwmds"
+AUTO = ("le-kspp", "hlle")
 FALLBACK = "mds-map"
 WIDEST = 20  # times the anchors' span; a wider map has collapsed its anchors onto one spot
 
@@ -33,18 +32,17 @@ def shapes(method: str, network: Network, dimensions: int) -> list[Floats]:
 
 def unrefined(method: str, network: Network) -> Floats | None:
     """The method's own map. For `auto`, the one whose distances best follow the levels."""
-    first, second = np.nonzero(np.triu(network.heard))
-    log_range = np.log(network.ranges[first, second])
+    log_range = np.log(network.ranges)
 
     def misfit(points: Floats) -> float:
-        distance = np.linalg.norm(points[first] - points[second], axis=1)
+        distance = np.linalg.norm(points[network.first] - points[network.second], axis=1)
         return float(np.var(np.log(distance + 0.1 * distance.mean() + 1e-12) - log_range))
 
-    maps = placed(_names(method), network)
-    if network.has_frame:
-        maps = [
-            points for points in maps if np.ptp(points, axis=0).max() < WIDEST * np.ptp(network.known, axis=0).max()
-        ]
+    def usable(names: Iterable[str]) -> list[Floats]:
+        widest = WIDEST * np.ptp(network.known, axis=0).max() if network.has_frame else np.inf
+        return [points for points in placed(names, network) if np.ptp(points, axis=0).max() < widest]
+
+    maps = usable(_names(method)) or usable([FALLBACK] if method == "auto" else [])
     return min(maps, key=misfit, default=None)
 
 

@@ -2,18 +2,18 @@
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
-from scipy.sparse.linalg import splu
 
 from motemap.localization.alignment import pin_anchors, similarity
-from motemap.localization.links import Floats, Indices
+from motemap.localization.links import Floats
 from motemap.localization.methods import mds_map
-from motemap.localization.methods.graph import laplacian, range_graph
+from motemap.localization.methods.graph import range_graph
+from motemap.localization.methods.majorization import majorize
+from motemap.localization.methods.spectral import factorize
 from motemap.localization.network import Network
 
 ALIGN = similarity
 STEPS = 300
-SETTLED = 1e-3  # the largest move in a step, over the mean range
-INERTIA = 1e-6  # keeps the step defined when there are no anchors
+TOLERANCE = 1e-3  # the largest move in a step, over the mean range
 
 
 def embed(network: Network) -> Floats:
@@ -22,32 +22,34 @@ def embed(network: Network) -> Floats:
 
 def fit_ranges(network: Network, start: Floats) -> Floats:
     """Weighted least squares on the ranges, from a map in their units. The anchors stay where `start` has them."""
-    graph = range_graph(network).tocoo()
-    node, other, ranges = graph.row, graph.col, graph.data
-    longest = network.ranges.max(axis=1)
-    weights = np.exp(-((ranges / np.maximum(longest[node], longest[other])) ** 2))
-
+    first, second, ranges = network.first, network.second, network.ranges
+    longest = range_graph(network).max(axis=1).toarray().ravel()
+    weights = np.exp(-((ranges / np.maximum(longest[first], longest[second])) ** 2))
     if not network.metric:
         # At this scale the links neither stretch nor shrink the start. Any longer, and they would buckle it.
-        distances = _lengths(start, node, other) + 1e-9 * ranges
+        distances = np.linalg.norm(start[first] - start[second], axis=1) + 1e-9 * ranges
         ranges = ranges * np.sum(weights * distances**2) / np.sum(weights * distances * ranges)
 
-    def pulls(strengths: Floats) -> csr_array:
-        return laplacian(csr_array((strengths, (node, other)), shape=graph.shape))
-
-    points, free = start.copy(), np.setdiff1d(np.arange(len(network)), network.anchors)
+    # With no anchor any one node is held, since the stress does not change with a shift.
+    free = np.setdiff1d(np.arange(len(network)), network.anchors if len(network.anchors) else 0)
     if not len(free):
-        return points
-    factors = splu((pulls(weights)[free][:, free] + diags_array(np.full(len(free), INERTIA))).tocsc())
-    for _ in range(STEPS):
-        distances = _lengths(points, node, other) + 1e-9 * ranges
-        move = factors.solve((pulls(weights * (ranges / distances - 1)) @ points)[free])
-        points[free] += move
-        if np.linalg.norm(move, axis=1).max() < SETTLED * ranges.mean():
-            break
-    return points
+        return start.copy()
+    incidence = _incidence(network)
+    weighted = incidence[free] @ diags_array(weights)
+    laplacian = weighted @ incidence.T
+    factors, at_start = factorize(laplacian[:, free]), laplacian @ start
+
+    def least_squares(targets: Floats) -> Floats:
+        """The free rows of the normal equations, D W D' X = D W T', solved for the move from `start`."""
+        points = start.copy()
+        points[free] += factors.solve(weighted @ targets.T - at_start)
+        return points.T
+
+    return majorize(start.T, incidence, ranges, least_squares, STEPS, TOLERANCE * ranges.mean()).T
 
 
-def _lengths(points: Floats, node: Indices, other: Indices) -> Floats:
-    spans = points.take(node, axis=0) - points.take(other, axis=0)
-    return np.asarray(np.sqrt(np.einsum("ld,ld->l", spans, spans)))
+def _incidence(network: Network) -> csr_array:
+    """D (n, e), with 1 at each link's first node and -1 at its second."""
+    e = len(network.first)
+    entries = np.r_[network.first, network.second], np.tile(np.arange(e), 2)
+    return csr_array((np.repeat([1.0, -1.0], e), entries), shape=(len(network), e))

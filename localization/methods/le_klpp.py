@@ -4,8 +4,8 @@ import numpy as np
 
 from motemap.localization.alignment import affine
 from motemap.localization.links import Floats
-from motemap.localization.methods.graph import laplacian
-from motemap.localization.methods.kernel import Kernel, weight_matrix
+from motemap.localization.methods.graph import laplacian, neighbour_matrix
+from motemap.localization.methods.kernel import Kernel
 from motemap.localization.methods.spectral import require_nodes
 from motemap.localization.network import Network
 
@@ -16,7 +16,6 @@ NEIGHBOURS = 10
 def embed(network: Network) -> Floats:
     require_nodes(network, 2 * network.dimensions + 2)
     kernel = Kernel(network)
-    others, allowed = kernel.candidates(NEIGHBOURS)
-    squared = np.take_along_axis(kernel.distances, others, axis=1) ** 2
-    heat = weight_matrix(others, allowed * np.exp(-squared / squared.mean()))
+    others, distances, allowed = kernel.candidates(NEIGHBOURS)
+    heat = neighbour_matrix(others, allowed * np.exp(-(distances**2) / np.mean(distances**2)))
     return kernel.unfold(laplacian(heat.maximum(heat.T)))

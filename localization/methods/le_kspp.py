@@ -4,8 +4,10 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array
 
 from motemap.localization.alignment import affine
-from motemap.localization.links import Floats, Indices, Mask
-from motemap.localization.methods.kernel import Kernel, inner_products, weight_matrix
+from motemap.localization.links import Floats
+from motemap.localization.methods.blocks import row_blocks
+from motemap.localization.methods.graph import clusters, neighbour_matrix
+from motemap.localization.methods.kernel import Candidates, Kernel
 from motemap.localization.methods.sparse_weights import sparse_weights
 from motemap.localization.methods.spectral import require_nodes
 from motemap.localization.network import Network
@@ -14,6 +16,7 @@ ALIGN = affine
 CANDIDATES = 20
 RIDGE = 0.1  # the noise taken to be in a kernel column, as a share of its squared distance to the candidates
 SLACK = 1.1  # the squared tolerance over the least that can be met
+CLUSTER = 128  # nodes whose programs are set up together, since they share most of their candidates
 
 
 def embed(network: Network) -> Floats:
@@ -24,17 +27,30 @@ def embed(network: Network) -> Floats:
 
 def reconstruction_form(kernel: Kernel) -> csr_array:
     """(I - S)(I - S)'. With y = K p, its lowest eigenvectors solve equation 13 with no inverse of K K."""
-    others, allowed = kernel.candidates(CANDIDATES)
-    weights = sparse_weights(programs(kernel, others, allowed), allowed, SLACK)
-    misfit = eye_array(len(others)) - weight_matrix(others, weights)
-    return (misfit.T @ misfit).tocsr()
+    candidates = kernel.candidates(CANDIDATES)
+    gram, (n, k) = programs(kernel, candidates), candidates.others.shape
+    weights = np.vstack(
+        [sparse_weights(gram[block], candidates.allowed[block], SLACK) for block in row_blocks(n, k**2)]
+    )
+    residual = eye_array(n) - neighbour_matrix(candidates.others, weights)
+    return (residual.T @ residual).tocsr()
 
 
-def programs(kernel: Kernel, others: Indices, allowed: Mask) -> Floats:
-    """Each node's G, with s'Gs the squared residual of equation 7 for any weights s that sum to 1, and the ridge."""
-    products = inner_products(kernel.excess)
-    with_own = np.take_along_axis(products, others, axis=1)
-    gram = products[others[:, :, None], others[:, None, :]] - with_own[:, :, None] - with_own[:, None, :]
-    gram += products.diagonal()[:, None, None]
-    size = np.mean(gram.diagonal(axis1=1, axis2=2), axis=1, where=allowed) + 1e-9 * products.diagonal()
-    return np.asarray(gram / size[:, None, None] + RIDGE * np.eye(others.shape[1]))
+def programs(kernel: Kernel, candidates: Candidates) -> Floats:
+    """Each node's G (n, k, k), with s'Gs the squared residual of equation 7 for weights s that sum to 1, and the ridge.
+
+    For node i and its candidates a and b, G_ab = (E_a - E_i) . (E_b - E_i), scaled to a mean diagonal of 1.
+    """
+    others, distances, allowed = candidates
+    n, k = others.shape
+    grams = np.empty((n, k, k))
+    for nodes in clusters(neighbour_matrix(others, distances), CLUSTER):
+        # A candidate that is not allowed gets no weight, so the node's own row may stand in for it.
+        involved = np.column_stack([nodes, np.where(allowed[nodes], others[nodes], nodes[:, None])])
+        rows, index = np.unique(involved, return_inverse=True)
+        excess, index = kernel.excess(rows), index.reshape(involved.shape)
+        products = (excess @ excess.T)[index[:, :, None], index[:, None, :]]
+        gram = products[:, 1:, 1:] - products[:, 1:, :1] - products[:, :1, 1:] + products[:, :1, :1]
+        size = gram.trace(axis1=1, axis2=2) / allowed[nodes].sum(axis=1) + 1e-9 * products[:, 0, 0]
+        grams[nodes] = gram / size[:, None, None] + RIDGE * np.eye(k)
+    return grams

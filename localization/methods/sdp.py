@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from motemap.localization.alignment import pin_anchors, similarity
 from motemap.localization.links import Floats
 from motemap.localization.methods import Collapsed, mds_map
-from motemap.localization.methods.graph import laplacian
+from motemap.localization.methods.graph import laplacian, range_graph
 from motemap.localization.methods.scaling import principal_axes
 from motemap.localization.network import Network
 from motemap.localization.solution import SolveError
@@ -24,8 +24,9 @@ SPREAD_REWARD = 0.2  # of the reward at which the program would be unbounded
 def embed(network: Network) -> Floats:
     if len(network) > MOST_NODES:
         raise SolveError(f"sdp takes at most {MOST_NODES} connected nodes, not {len(network)}: choose another method")
-    unit = network.ranges[network.heard].mean()
-    ranges, weights = network.ranges / unit, 1.0 * network.heard
+    unit = network.ranges.mean()
+    ranges = range_graph(network).toarray() / unit
+    weights = 1.0 * (ranges > 0)
     surveyed = pin_anchors(mds_map.embed(network), network)[network.anchors] / unit
     pairs = np.ix_(network.anchors, network.anchors)
     # Rounded, or the solver's path would depend on the last digits of the anchors' frame.
