@@ -11,19 +11,21 @@ KEPT_VARIANCE = 0.9  # the LE-KSPP paper's cut for the principal components of t
 def similarity(relative: Floats, anchors: Indices, known: Floats, scale: float | None = None) -> Floats:
     """Shift, turn, mirror and scale the map so that its rows `anchors` come closest to `known`.
 
-    The scale is `scale` if that is given, and stays 1 where the anchors cannot tell it.
+    This is the orthogonal Procrustes fit. With A and B (m, d) the centred anchors of the map and of `known`, and
+    A'B = U S V', the map (n, d) is turned by U V' and scaled by trace(S) / |A|^2. The scale is `scale` if that is
+    given, and stays 1 where the anchors cannot tell it.
     """
     if not len(anchors):
         return np.asarray((relative - relative.mean(axis=0)) * (scale or 1.0))
     centred = relative - relative[anchors].mean(axis=0)
     centre = known.mean(axis=0)
-    left, agreement, right = np.linalg.svd(centred[anchors].T @ (known - centre))
-    if agreement[-1] <= 1e-9 * agreement[0] and np.linalg.det(left @ right) < 0:
+    left, singular, right = np.linalg.svd(centred[anchors].T @ (known - centre))
+    if singular[-1] <= 1e-9 * singular[0] and np.linalg.det(left @ right) < 0:
         right[-1] *= -1  # the anchors fit the mirror image as well, so leave the map the way round that it came
     if scale is None:
         spread = np.sum(centred[anchors] ** 2)
-        telling = spread > 1e-12 * np.sum(centred**2) and np.ptp(known, axis=0).any()
-        scale = agreement.sum() / spread if telling else 1.0
+        determined = spread > 1e-12 * np.sum(centred**2) and np.ptp(known, axis=0).any()
+        scale = singular.sum() / spread if determined else 1.0
     placed: Floats = scale * centred @ left @ right + centre
     return placed
 

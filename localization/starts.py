@@ -38,12 +38,15 @@ def unrefined(method: str, network: Network) -> Floats | None:
         distance = np.linalg.norm(points[network.first] - points[network.second], axis=1)
         return float(np.var(np.log(distance + 0.1 * distance.mean() + 1e-12) - log_range))
 
-    def usable(names: Iterable[str]) -> list[Floats]:
-        widest = WIDEST * np.ptp(network.known, axis=0).max() if network.has_frame else np.inf
-        return [points for points in placed(names, network) if np.ptp(points, axis=0).max() < widest]
-
-    maps = usable(_names(method)) or usable([FALLBACK] if method == "auto" else [])
+    maps = _plausible(placed(_names(method), network), network)
+    if not maps and method == "auto":
+        maps = _plausible(placed([FALLBACK], network), network)
     return min(maps, key=misfit, default=None)
+
+
+def _plausible(maps: list[Floats], network: Network) -> list[Floats]:
+    widest = WIDEST * np.ptp(network.known, axis=0).max() if network.has_frame else np.inf
+    return [points for points in maps if np.ptp(points, axis=0).max() < widest]
 
 
 def _names(method: str) -> tuple[str, ...]:

@@ -5,12 +5,17 @@ function of `motemap.localization.alignment` that moves that map onto the anchor
 which `motemap.localization.pooling` derives from the data.
 """
 
+from __future__ import annotations
+
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from motemap.localization.links import Floats
-from motemap.localization.network import Network
+
+if TYPE_CHECKING:  # the command line reads `METHODS` at start-up, and must not wait for scipy
+    from motemap.localization.network import Network
 
 METHODS = {
     "le-kspp": "motemap.localization.methods.le_kspp",

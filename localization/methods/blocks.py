@@ -23,7 +23,7 @@ def smallest(values: Floats, count: int) -> Indices:
 
 
 class InnerProducts:
-    """V V' for a sparse V (n, n). Even the sparse product is not kept: one node that hears all others fills it."""
+    """V V' for a sparse V >= 0 (n, n). The product is not kept, since one node that hears all others fills it."""
 
     def __init__(self, vectors: csr_array) -> None:
         dense = vectors.nnz > DENSE_SHARE * vectors.shape[0] ** 2
@@ -34,6 +34,14 @@ class InnerProducts:
         """(len(nodes), n)"""
         product = self._left[nodes] @ self._right
         return product if isinstance(product, np.ndarray) else np.asarray(product.toarray())
+
+    def compact_rows(self, nodes: Indices) -> Floats:
+        """As `rows`, but columns that are 0 in all of them may be left out."""
+        product = self._left[nodes] @ self._right
+        if isinstance(product, np.ndarray):
+            return product
+        used = np.flatnonzero(product.sum(axis=0))
+        return np.asarray((product if len(used) == product.shape[1] else product[:, used]).toarray())
 
     def on_links(self, network: Network) -> Floats:
         """(e,) the entry of each link."""

@@ -25,9 +25,9 @@ def embed(network: Network) -> Floats:
 def merge(members: Indices, maps: Floats) -> Floats:
     """Join the maps (n, k, d) one by one, always that which shares most nodes with the whole, and average them."""
     n, k, d = maps.shape
-    holders = csr_array((np.ones(n * k), (members.ravel(), np.repeat(np.arange(n), k))), shape=(n, n))
+    membership = csr_array((np.ones(n * k), (members.ravel(), np.repeat(np.arange(n), k))), shape=(n, n))
     total, count, shared = np.zeros((n, d)), np.zeros((n, 1)), np.zeros(n)
-    patch = int(holders.sum(axis=1).argmax())
+    patch = int(membership.sum(axis=1).argmax())
     for _ in range(n):
         nodes = members[patch]
         placed = count[nodes, 0] > 0
@@ -36,7 +36,7 @@ def merge(members: Indices, maps: Floats) -> Floats:
         total[nodes] += similarity(maps[patch], np.flatnonzero(placed), total[nodes[placed]] / count[nodes[placed]], 1)
         count[nodes] += 1
         if not placed.all():
-            shared += holders[nodes[~placed]].sum(axis=0)
+            shared += membership[nodes[~placed]].sum(axis=0)
         shared[patch] = -np.inf
         patch = int(shared.argmax())
     return total / count

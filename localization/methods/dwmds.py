@@ -21,7 +21,10 @@ def embed(network: Network) -> Floats:
 
 
 def fit_ranges(network: Network, start: Floats) -> Floats:
-    """Weighted least squares on the ranges, from a map in their units. The anchors stay where `start` has them."""
+    """Weighted least squares on the ranges, from a map in their units. The anchors stay where `start` has them.
+
+    Link ij weighs exp(-range_ij^2 / h^2), where h is the longest link at either end.
+    """
     first, second, ranges = network.first, network.second, network.ranges
     longest = range_graph(network).max(axis=1).toarray().ravel()
     weights = np.exp(-((ranges / np.maximum(longest[first], longest[second])) ** 2))

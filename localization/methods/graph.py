@@ -46,7 +46,7 @@ def nearest_graph(graph: csr_array, count: int) -> csr_array:
     """Each node's `count` shortest outgoing edges."""
     edges = graph.tocoo()
     rank = np.arange(graph.nnz) - graph.indptr[edges.row]
-    kept = np.lexsort((edges.data, edges.row))[rank < count]
+    kept = np.argsort(edges.row + edges.data / (2 * edges.data.max()))[rank < count]  # by row, then by length
     return square_matrix(edges.data[kept], edges.row[kept], edges.col[kept], graph.shape[0])
 
 

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, eye_array
 from motemap.localization.alignment import affine
 from motemap.localization.links import Floats, Indices
 from motemap.localization.methods.blocks import InnerProducts, row_blocks
-from motemap.localization.methods.graph import neighbourhoods, square_matrix
+from motemap.localization.methods.graph import neighbourhoods
 from motemap.localization.methods.scaling import principal_axes
 from motemap.localization.methods.spectral import require_nodes, unfold
 from motemap.localization.network import Network
@@ -47,8 +47,15 @@ def hessian_form(members: Indices, tangents: Floats, remainder: float) -> csr_ar
         basis = np.linalg.qr(polynomials[block])[0]
         hessian = basis[..., d + 1 :]
         local = hessian @ hessian.mT + remainder * (np.eye(k) - basis @ basis.mT)
-        form += square_matrix(local, members[block, :, None], members[block, None, :], n)
+        form += _assembled(local, members[block], n)
     return form
+
+
+def _assembled(local: Floats, members: Indices, n: int) -> csr_array:
+    """The (n, n) sum of the matrices `local` (b, k, k) on their `members` (b, k). A product sums with no sorting."""
+    count, k = members.size, members.shape[1]
+    rows = csr_array((local.ravel(), np.tile(members, k).ravel(), k * np.arange(count + 1)), shape=(count, n))
+    return csr_array((np.ones(count), (members.ravel(), np.arange(count))), shape=(n, count)) @ rows
 
 
 def _overlap_ranges(network: Network) -> Floats:

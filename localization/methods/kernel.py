@@ -39,10 +39,10 @@ class Kernel:
         sample = slice(None, None, 1 + len(network) // ROWS_SAMPLED)
         self._width = WIDTH * _distances(self._overlap.rows(sample)).mean()
 
-    def excess(self, nodes: Indices) -> Floats:
-        """These nodes' rows of E, without the columns that are 0 in all of them."""
-        overlap = self._overlap.rows(nodes)
-        return np.asarray(np.expm1(overlap[:, overlap.any(axis=0)] / self._width**2))
+    def excess_products(self, nodes: Indices) -> Floats:
+        """The inner products (b, b) of these b nodes' rows of E."""
+        excess = np.expm1(self._overlap.compact_rows(nodes) / self._width**2)
+        return np.asarray(excess @ excess.T)
 
     def candidates(self, count: int) -> Candidates:
         n = len(self.network)

@@ -17,5 +17,5 @@ def embed(network: Network) -> Floats:
     require_nodes(network, 2 * network.dimensions + 2)
     kernel = Kernel(network)
     others, distances, allowed = kernel.candidates(NEIGHBOURS)
-    heat = neighbour_matrix(others, allowed * np.exp(-(distances**2) / np.mean(distances**2)))
+    heat = neighbour_matrix(others, np.where(allowed, np.exp(-(distances**2) / np.mean(distances**2)), 0))
     return kernel.unfold(laplacian(heat.maximum(heat.T)))

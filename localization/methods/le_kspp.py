@@ -5,9 +5,9 @@ from scipy.sparse import csr_array, eye_array
 
 from motemap.localization.alignment import affine
 from motemap.localization.links import Floats
-from motemap.localization.methods.blocks import row_blocks
+from motemap.localization.methods.blocks import BLOCK_ENTRIES, row_blocks
 from motemap.localization.methods.graph import clusters, neighbour_matrix
-from motemap.localization.methods.kernel import Candidates, Kernel
+from motemap.localization.methods.kernel import FEWEST_CANDIDATES, Candidates, Kernel
 from motemap.localization.methods.sparse_weights import sparse_weights
 from motemap.localization.methods.spectral import require_nodes
 from motemap.localization.network import Network
@@ -16,7 +16,7 @@ ALIGN = affine
 CANDIDATES = 20
 RIDGE = 0.1  # the noise taken to be in a kernel column, as a share of its squared distance to the candidates
 SLACK = 1.1  # the squared tolerance over the least that can be met
-CLUSTER = 128  # nodes whose programs are set up together, since they share most of their candidates
+CLUSTER = 64  # the fewest nodes whose programs are set up together, since they share most of their candidates
 
 
 def embed(network: Network) -> Floats:
@@ -44,12 +44,14 @@ def programs(kernel: Kernel, candidates: Candidates) -> Floats:
     others, distances, allowed = candidates
     n, k = others.shape
     grams = np.empty((n, k, k))
-    for nodes in clusters(neighbour_matrix(others, distances), CLUSTER):
+    # Only the closest candidates count here: through a node that all hear, every node is near every other.
+    closest = neighbour_matrix(others[:, :FEWEST_CANDIDATES], distances[:, :FEWEST_CANDIDATES])
+    for nodes in clusters(closest, max(CLUSTER, BLOCK_ENTRIES // n)):
         # A candidate that is not allowed gets no weight, so the node's own row may stand in for it.
         involved = np.column_stack([nodes, np.where(allowed[nodes], others[nodes], nodes[:, None])])
         rows, index = np.unique(involved, return_inverse=True)
-        excess, index = kernel.excess(rows), index.reshape(involved.shape)
-        products = (excess @ excess.T)[index[:, :, None], index[:, None, :]]
+        index = index.reshape(involved.shape)
+        products = kernel.excess_products(rows)[index[:, :, None], index[:, None, :]]
         gram = products[:, 1:, 1:] - products[:, 1:, :1] - products[:, :1, 1:] + products[:, :1, :1]
         size = gram.trace(axis1=1, axis2=2) / allowed[nodes].sum(axis=1) + 1e-9 * products[:, 0, 0]
         grams[nodes] = gram / size[:, None, None] + RIDGE * np.eye(k)

@@ -28,7 +28,7 @@ def majorize(
     current = start
     for _ in range(steps):
         spans = current @ differences
-        distances = np.sqrt(np.einsum("...dl,...dl->...l", spans, spans)) + 1e-100
+        distances = np.sqrt(np.einsum("...dl,...dl->...l", spans, spans)) + 1e-9 * lengths
         previous, current = current, least_squares(spans * (lengths / distances)[..., None, :])
         if tolerance and np.linalg.norm(current - previous, axis=-2).max() < tolerance:
             break

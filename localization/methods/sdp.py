@@ -38,7 +38,10 @@ def embed(network: Network) -> Floats:
 
 
 def _relax(ranges: Floats, weights: Floats) -> Floats:
-    """The centred Gram matrix of least weighted error. A reward for spread keeps it from crumpling."""
+    """The centred Gram matrix of least weighted error. A reward for spread keeps it from crumpling.
+
+    G (n, n) minimizes sum_ij weight_ij |G_ii + G_jj - 2 G_ij - range_ij^2| - reward * trace(G).
+    """
     node, other = np.nonzero(np.triu(weights, 1))
     gram = cp.Variable(ranges.shape, PSD=True)
     squared = gram[node, node] + gram[other, other] - 2 * gram[node, other]

@@ -66,8 +66,7 @@ def unfold(form: csr_array, network: Network, lengths: Floats) -> Floats:
     differences = modes[network.first[sample]] - modes[network.second[sample]]
     values = values + 1e-3 * values[-1] + 1e-12
     penalties = ROUGHNESS * values / values[d - 1] * np.sum(differences[:, d - 1] ** 2)
-    ridge = differences @ np.linalg.inv(differences.T @ differences + np.diag(penalties))
-    fits = majorize(np.stack(starts), differences.T.copy(), lengths[sample], lambda targets: targets @ ridge, STEPS)
+    fits = _fit_lengths(np.stack(starts), differences, lengths[sample], penalties)
 
     maps = modes @ fits.mT
     best = np.argmin(_stress(maps, network.matrix(lengths)) * [_anchor_error(points, network) for points in maps])
@@ -79,6 +78,13 @@ def unfold(form: csr_array, network: Network, lengths: Floats) -> Floats:
 def require_nodes(network: Network, least: int) -> None:
     if len(network) < least:
         raise Collapsed(f"the method needs {least} nodes")
+
+
+def _fit_lengths(starts: Floats, differences: Floats, lengths: Floats, penalties: Floats) -> Floats:
+    """Z (s, d, p) from each of `starts`, for `differences` (e, p). Single precision is plenty, and quicker."""
+    ridge = differences @ np.linalg.inv(differences.T @ differences + np.diag(penalties))
+    starts, across, lengths, ridge = (np.asarray(x, "float32", "C") for x in (starts, differences.T, lengths, ridge))
+    return majorize(starts, across, lengths, lambda targets: targets @ ridge, STEPS).astype(float)
 
 
 def _anchor_error(points: Floats, network: Network) -> float:

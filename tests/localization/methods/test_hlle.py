@@ -6,10 +6,11 @@ from scipy.spatial.distance import cdist
 from sklearn.manifold import LocallyLinearEmbedding
 
 from motemap.localization.methods import hlle, place
-from motemap.localization.methods.graph import neighbourhoods, range_graph, smallest
+from motemap.localization.methods.blocks import smallest
+from motemap.localization.methods.graph import neighbourhoods, range_graph
 from motemap.localization.methods.scaling import principal_axes
 from motemap.localization.methods.spectral import lowest_modes
-from motemap.localization.pooling import pieces
+from motemap.localization.pooling import components
 from motemap.localization.simulator import hlle_field
 
 
@@ -41,14 +42,15 @@ def test_the_hessian_alone_flattens_a_clean_sheet():
 
 @pytest.mark.parametrize("measure", ["range", "connectivity"])
 def test_neighbourhoods_borrow_the_nearest_from_further_hops(measure):
-    network = pieces(hlle_field().links(measure), {}, 2)[0].network
+    network = components([hlle_field().links(measure)], {}, 2)[0].network
     members, local = neighbourhoods(network, 20)
     assert (members[:, 0] == np.arange(300)).all()
     np.testing.assert_allclose(local[:, 0], np.sort(dijkstra(range_graph(network)))[:, :20])
 
 
-def test_connectivity_alone_maps_a_site_where_each_node_hears_far_more_than_a_neighbourhood():
-    site = hlle_field(reach=130)
-    piece = pieces(site.links("connectivity"), site.anchors, 2)[0]
-    points = place("hlle", piece.network)[np.argsort(piece.nodes)]
+@pytest.mark.parametrize("seed", range(3))
+def test_connectivity_alone_maps_a_site_where_each_node_hears_far_more_than_a_neighbourhood(seed):
+    site = hlle_field(seed, reach=130)
+    component = components([site.links("connectivity")], site.anchors, 2)[0]
+    points = place("hlle", component.network)[np.argsort(component.nodes)]
     assert np.linalg.norm(points - site.points, axis=1).mean() < 0.1 * 130

@@ -5,28 +5,31 @@ from scipy.spatial.distance import cdist
 
 from benchmarks.paper_experiments import office
 from motemap.localization.methods import le_kspp, place
-from motemap.localization.methods.kernel import WIDTH, Kernel, inner_products, profiles
+from motemap.localization.methods.graph import range_graph
+from motemap.localization.methods.kernel import FEWEST_CANDIDATES, WIDTH, Kernel, profiles
 from motemap.localization.methods.spectral import lowest_modes
-from motemap.localization.pooling import pieces
+from motemap.localization.pooling import components
 from motemap.localization.simulator import simulate
 
 
 @pytest.fixture(scope="module")
 def network():
-    return pieces(simulate("random", 40).links(), {}, 2)[0].network
+    return components([simulate("random", 40).links()], {}, 2)[0].network
 
 
 def gaussian_kernel(network, width=WIDTH):
-    distances = cdist(profiles(network), profiles(network))
+    rows = profiles(network).toarray()
+    distances = cdist(rows, rows)
     return np.exp(-(distances**2) / (2 * (width * distances.mean()) ** 2))
 
 
 def test_the_programs_are_equation_7(network):
     kernel, full = Kernel(network), gaussian_kernel(network)
-    others, allowed = kernel.candidates(10)
-    grams = le_kspp.programs(kernel, others, allowed) - le_kspp.RIDGE * np.eye(10)
-    weights = np.random.default_rng(0).dirichlet(np.ones(10), 5)
-    for node, gram in enumerate(grams):
+    candidates = kernel.candidates(10)
+    others, grams = candidates.others, le_kspp.programs(kernel, candidates) - le_kspp.RIDGE * np.eye(10)
+    drawn = np.random.default_rng(0).random((5, 10))
+    for node, (gram, allowed) in enumerate(zip(grams, candidates.allowed, strict=True)):
+        weights = drawn * allowed / (drawn @ allowed)[:, None]
         ratio = np.diag(weights @ gram @ weights.T) / np.sum((weights @ full[others[node]] - full[node]) ** 2, axis=1)
         assert node not in others[node]
         np.testing.assert_allclose(ratio, ratio[0], rtol=1e-6)
@@ -40,19 +43,26 @@ def test_the_modes_solve_equation_13(network, monkeypatch):
     assert subspace_angles(full @ leading, modes).max() < 1e-6
 
 
-@pytest.mark.parametrize("filled", [0.02, 0.5])
-def test_inner_products_are_the_same_sparse_or_dense(filled):
-    rng = np.random.default_rng(0)
-    rows = rng.normal(size=(80, 80)) * (rng.random((80, 80)) < filled)
-    np.testing.assert_allclose(inner_products(rows), rows @ rows.T, atol=1e-12)
+def test_the_candidates_are_the_most_alike_with_those_heard_first():
+    network = components([simulate("random", 600, neighbours=12).links()], {}, 2)[0].network
+    rows, heard = profiles(network).toarray(), range_graph(network).toarray() > 0
+    distances = cdist(rows, rows) + np.diag(np.full(len(rows), np.inf))
+    others, found, allowed = Kernel(network).candidates(10)
+    np.testing.assert_allclose(found, np.take_along_axis(distances, others, axis=1))
+    ranked = distances + 2 * ~heard
+    np.testing.assert_allclose(np.take_along_axis(ranked, others, axis=1), np.sort(ranked)[:, :10])
+    np.testing.assert_array_equal(allowed.sum(axis=1), np.clip(network.degrees, FEWEST_CANDIDATES, 10))
 
 
 @pytest.mark.parametrize(("layout", "nodes", "published"), [("grid", 441, 0.149), ("random", 200, 0.175)])
 def test_reaches_the_published_error(layout, nodes, published):
-    site = simulate(layout, nodes, side=200)
-    piece = pieces(site.links(), site.anchors, 2)[0]
-    points = place("le-kspp", piece.network)[np.argsort(piece.nodes)]
-    assert np.linalg.norm(points - site.points, axis=1).mean() < published * site.radio.reach
+    errors = []
+    for seed in range(4):
+        site = simulate(layout, nodes, side=200, seed=seed)
+        component = components([site.links()], site.anchors, 2)[0]
+        points = place("le-kspp", component.network)[np.argsort(component.nodes)]
+        errors.append(np.linalg.norm(points - site.points, axis=1).mean() / site.radio.reach)
+    assert np.mean(errors) < published
 
 
 def test_reaches_table_1_on_the_measured_office(shared):

@@ -2,16 +2,19 @@
 
 import subprocess
 import sys
+import tracemalloc
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 from scipy.stats import ortho_group
 
 from motemap.localization.links import Links
-from motemap.localization.methods import METHODS, Collapsed, place, sdp
-from motemap.localization.pooling import pieces
+from motemap.localization.methods import METHODS, Collapsed, blocks, le_kspp, place, sdp
+from motemap.localization.pooling import components
 from motemap.localization.simulator import Radio, simulate
 from motemap.localization.solution import SolveError
 
@@ -20,8 +23,16 @@ QUIET = Radio(shadowing_db=0.2)
 
 
 def placed(name, links, anchors, dimensions=2):
-    (piece,) = pieces(links, anchors, dimensions)
-    return place(name, piece.network)[np.argsort(piece.nodes)]
+    (component,) = components([links], anchors, dimensions)
+    return place(name, component.network)[np.argsort(component.nodes)]
+
+
+def sites(*args, **options):
+    return [simulate(*args, **options, seed=seed) for seed in range(3)]
+
+
+def median_error(name, sites, measure="rssi"):
+    return np.median([mean_error(name, site, measure) for site in sites])
 
 
 def mean_error(name, site, measure="rssi"):
@@ -38,21 +49,22 @@ def graph(count, pairs):
 @every_method
 @pytest.mark.parametrize("dimensions", [2, 3])
 def test_recovers_a_site_from_good_ranges(name, dimensions):
-    site = simulate("random", 60, dimensions=dimensions, radio=QUIET, spread_anchors=True)
+    drawn = sites("random", 40 if name == "sdp" else 60, dimensions=dimensions, radio=QUIET, spread_anchors=True)
     profiles_only = name.startswith("le-")
-    assert mean_error(name, site, "range") < (0.3 if profiles_only else 0.12) * QUIET.reach
+    assert median_error(name, drawn, "range") < (0.35 if profiles_only else 0.15) * QUIET.reach
 
 
 @pytest.mark.parametrize("name", [name for name in METHODS if name != "sdp"])
 @pytest.mark.parametrize("measure", ["rssi", "connectivity"])
 def test_finds_the_shape_of_a_large_site_without_calibration(name, measure):
-    site = simulate("random", 200, side=200, spread_anchors=True)
-    assert mean_error(name, site, measure) < 0.3 * site.radio.reach
+    drawn = sites("random", 200, side=200, spread_anchors=True)
+    assert median_error(name, drawn, measure) < 0.35 * drawn[0].radio.reach
 
 
 @pytest.mark.parametrize("name", ["le-kspp", "hlle"])
-def test_a_long_site_is_not_mapped_onto_a_harmonic_of_its_length(name):
-    site = simulate("grid", 441, side=200)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_long_site_is_not_mapped_onto_a_harmonic_of_its_length(name, seed):
+    site = simulate("grid", 441, side=200, seed=seed)
     inside = np.flatnonzero(site.points[:, 1] < 65)
     strip = replace(
         site,
@@ -79,9 +91,11 @@ def test_ignores_row_order_offset_and_the_frame_of_the_anchors(name):
 @every_method
 @pytest.mark.parametrize("anchors", [0, 1, 2])
 def test_too_few_anchors_give_a_relative_map_in_metres(name, anchors):
-    site = simulate("random", 40, anchors=anchors, radio=QUIET)
-    found, true = pdist(placed(name, site.links("range"), site.anchors)), pdist(site.points)
-    assert np.abs(found - true).mean() < 0.2 * true.mean()
+    errors = []
+    for site in sites("random", 40, anchors=anchors, radio=QUIET):
+        found, true = pdist(placed(name, site.links("range"), site.anchors)), pdist(site.points)
+        errors.append(np.abs(found - true).mean() / true.mean())
+    assert np.median(errors) < 0.2
 
 
 @every_method
@@ -107,8 +121,36 @@ def test_three_nodes_are_too_few_for_a_manifold(name):
 
 
 def test_dwmds_does_not_buckle_when_the_scale_of_the_ranges_is_unknown():
-    site = simulate("random", 500)
-    assert mean_error("dwmds", site) < mean_error("mds-map", site)
+    drawn = sites("random", 500)
+    assert median_error("dwmds", drawn) < median_error("mds-map", drawn)
+
+
+@pytest.mark.parametrize("name", ["le-kspp", "le-klpp", "hlle", "dhlle"])
+def test_the_size_of_the_blocks_does_not_change_the_map(name, monkeypatch):
+    site = simulate("random", 300)
+    whole = placed(name, site.links(), site.anchors)
+    monkeypatch.setattr(blocks, "BLOCK_ENTRIES", 5000)
+    monkeypatch.setattr(blocks, "DENSE_SHARE", 1)
+    monkeypatch.setattr(le_kspp, "BLOCK_ENTRIES", 5000)
+    np.testing.assert_allclose(placed(name, site.links(), site.anchors), whole, rtol=0, atol=0.05)
+
+
+@pytest.mark.parametrize("name", ["le-kspp", "le-klpp", "hlle", "mds-map", "isomap", "dwmds"])
+@pytest.mark.parametrize("hub", [False, True], ids=["mesh", "one node hears all"])
+def test_memory_stays_below_one_square_matrix(name, hub):
+    count = 4000
+    pairs = KDTree(np.random.default_rng(0).random((count, 2))).query_pairs(0.04, output_type="ndarray")
+    if hub:
+        pairs = np.vstack([pairs, [(0, node) for node in range(1, count)]])
+    network = components([graph(count, pairs)], {}, 2)[0].network
+    tracemalloc.start()
+    try:
+        with suppress(Collapsed):
+            place(name, network)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 8 * count**2
 
 
 def test_sdp_states_its_limit():

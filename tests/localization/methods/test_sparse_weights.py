@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from motemap.localization.methods import le_kspp
 from motemap.localization.methods.kernel import Kernel
 from motemap.localization.methods.sparse_weights import sparse_weights
-from motemap.localization.pooling import pieces
+from motemap.localization.pooling import components
 from motemap.localization.simulator import simulate
 
 
@@ -34,9 +34,9 @@ def test_objective_matches_cvxpy(seed, size, slack):
 
 def test_objective_matches_cvxpy_on_the_programs_of_a_site():
     site = simulate("random-c", 60)
-    kernel = Kernel(pieces(site.links(), {}, 2)[0].network)
-    others, allowed = kernel.candidates(le_kspp.CANDIDATES)
-    gram = le_kspp.programs(kernel, others, allowed)
+    kernel = Kernel(components([site.links()], {}, 2)[0].network)
+    candidates = kernel.candidates(le_kspp.CANDIDATES)
+    gram, allowed = le_kspp.programs(kernel, candidates), candidates.allowed
     weights = sparse_weights(gram, allowed, le_kspp.SLACK)
     assert np.sum(np.abs(weights).sum(axis=1) > 1.01) > 10, "too few programs without ties to test anything"
     for program in zip(gram, allowed, [le_kspp.SLACK] * 60, weights, strict=True):

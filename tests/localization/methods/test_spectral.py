@@ -3,9 +3,9 @@ import pytest
 from scipy.sparse import csr_array
 
 from motemap.localization.methods import Collapsed
-from motemap.localization.methods.graph import laplacian
+from motemap.localization.methods.graph import laplacian, range_graph
 from motemap.localization.methods.spectral import lowest_modes, unfold
-from motemap.localization.pooling import pieces
+from motemap.localization.pooling import components
 from motemap.localization.simulator import simulate
 
 
@@ -19,7 +19,11 @@ def test_the_modes_of_a_chain_are_cosines(n):
 
 
 def test_a_form_whose_lowest_modes_are_spikes_is_refused():
-    network = pieces(simulate("random", 140).links(), {}, 2)[0].network
+    network = components([simulate("random", 140).links()], {}, 2)[0].network
     tied = np.arange(140) >= 30
     with pytest.raises(Collapsed, match="one spot"):
-        unfold(laplacian(csr_array(1.0 * network.heard * np.outer(tied, tied))), network, network.ranges)
+        unfold(
+            laplacian(csr_array((range_graph(network).toarray() > 0) * 1.0 * np.outer(tied, tied))),
+            network,
+            network.ranges,
+        )
