@@ -7,7 +7,7 @@ from benchmarks.measure import MOTEMAP, call, process
 from benchmarks.readers import motemap_api
 from benchmarks.sites import write_site
 from motemap.localization.methods import METHODS, place
-from motemap.localization.pooling import pieces
+from motemap.localization.pooling import components
 from motemap.localization.simulator import simulate
 
 SIZES = (20, 200, 2000)  # nodes
@@ -53,8 +53,8 @@ def l1_weights(whose):
     from motemap.localization.methods.sparse_weights import sparse_weights
 
     kernel = Kernel(_network("grid", 441, 200))
-    others, allowed = kernel.candidates(le_kspp.CANDIDATES)
-    gram, slack = le_kspp.programs(kernel, others, allowed), le_kspp.SLACK
+    candidates = kernel.candidates(le_kspp.CANDIDATES)
+    gram, allowed, slack = le_kspp.programs(kernel, candidates), candidates.allowed, le_kspp.SLACK
     if whose == "ours":
         return lambda: len(sparse_weights(gram, allowed, slack))
     return lambda: len([_cvxpy_weights(*program, slack) for program in zip(gram, allowed, strict=True)])
@@ -75,7 +75,7 @@ def hessian_lle(with_paths):
 
 def _network(layout, nodes, side=None):
     site = simulate(layout, nodes, side=side)
-    return pieces(site.links(), site.anchors, 2)[0].network
+    return components([site.links()], site.anchors, 2)[0].network
 
 
 def _cvxpy_weights(gram, allowed, slack):

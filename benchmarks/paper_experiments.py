@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import csr_array
 
+from benchmarks.cramer_rao import cramer_rao
 from motemap.localization.alignment import affine
-from motemap.localization.cramer_rao import cramer_rao
 from motemap.localization.links import Floats, Links
 from motemap.localization.methods import Collapsed, align, dwmds, embed, hlle, le_kspp, place
-from motemap.localization.methods.graph import neighbourhoods
+from motemap.localization.methods.graph import neighbourhoods, range_graph
 from motemap.localization.methods.kernel import Kernel
 from motemap.localization.methods.scaling import principal_axes
 from motemap.localization.methods.spectral import lowest_modes
 from motemap.localization.network import Network
-from motemap.localization.pooling import pieces
+from motemap.localization.pooling import components
 from motemap.localization.simulator import Radio, Site, hlle_field, is_connected, simulate
 
 Results = Iterator[tuple[str, str, float, float]]
@@ -115,10 +115,10 @@ def _kspp_errors(site: Site, counts: range) -> Iterator[tuple[str, int, float]]:
 
 def _network(site: Site, links: Links) -> tuple[Network, Floats]:
     """The site's network with its anchors in the order drawn, and the true position of each row."""
-    (piece,), truth = pieces(links, {}, 2), site.truth
-    anchors = np.array([piece.nodes.index(node) for node in site.anchors])
-    points = np.array([truth[node] for node in piece.nodes])
-    return replace(piece.network, anchors=anchors, known=points[anchors]), points
+    (component,), truth = components([links], {}, 2), site.truth
+    anchors = np.array([component.nodes.index(node) for node in site.anchors])
+    points = np.array([truth[node] for node in component.nodes])
+    return replace(component.network, anchors=anchors, known=points[anchors]), points
 
 
 def _errors(points: Floats, network: Network, truth: Floats) -> Floats:
@@ -127,7 +127,8 @@ def _errors(points: Floats, network: Network, truth: Floats) -> Floats:
 
 def _bound(site: Site, network: Network, truth: Floats) -> Floats:
     """Per unknown node. One that its links leave free to move has no bound, and is left out."""
-    bound = cramer_rao(truth, network.heard, network.anchors, site.radio.shadowing_db, site.radio.exponent)
+    heard = range_graph(network).toarray() > 0
+    bound = cramer_rao(truth, heard, network.anchors, site.radio.shadowing_db, site.radio.exponent)
     return bound[(bound > 0) & np.isfinite(bound)]
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from motemap.localization.cramer_rao import cramer_rao
+from benchmarks.cramer_rao import cramer_rao
 
 
 @pytest.mark.parametrize("d", [2, 3])
