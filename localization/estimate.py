@@ -1,132 +1,103 @@
-"""The refined map of one connected network: scout, check the anchors, then sample with them."""
+"""The map of one connected network that has a frame: the graph network, the likelihood fit, and their blend."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from motemap.localization import starts, survey
-from motemap.localization.alignment import similarity
-from motemap.localization.links import Bounds, Floats
+from motemap.localization import starts
+from motemap.localization.anchor_check import Verdict, check_anchors, hedged
+from motemap.localization.learned.model import Weights
+from motemap.localization.learned.prediction import Prediction, Predictor
+from motemap.localization.learned.stacking import candidates, stack
+from motemap.localization.likelihood.fit import Fit, Gaussians, best_fit
+from motemap.localization.links import Bounds, Floats, Mask
+from motemap.localization.mirror import Mirror
 from motemap.localization.network import Network
-from motemap.localization.refinement import chain
-from motemap.localization.refinement.evidence import Evidence
-from motemap.localization.refinement.mirror import OUTSIDE, Mirror
-from motemap.localization.refinement.posterior import Posterior, pool
-from motemap.localization.refinement.scouting import Scout, mean_shape, scout
-from motemap.localization.refinement.ties import Ties, spanned_dimensions
-from motemap.localization.refinement.warp import warp
-from motemap.localization.suspects import Suspects, confirmed, find_suspects
+from motemap.localization.priors import RADIUS95_SD, Priors
 
-STEPS, SLOW_STEPS, FOLLOWING_STEPS = 300, 800, 80
-FEW_NODES, SPARSE = 100, 8  # a larger network with fewer links per node bends easily, and settles slowly
-MANY_LINKS = 5000  # from here on, scouts agree, and only the best is worth a long run
+FLAT = 0.25  # anchors whose heights spread less than this share of their extent leave height out of the embeddings
+PREDICTION_WEIGHT = 0.05  # the precision of the graph network's map as the fit's prior, over what its radii claim
 
 
 class Problem(NamedTuple):
     method: str
     network: Network
-    bounds: Bounds | None
-    heights: Floats  # NaN where a node's is not known
+    priors: Priors
+    storeys: int = 1
+    heights: Floats | None = None  # (n,) NaN where a node's is not known; None for a map in the plane
+    bounds: Bounds | None = None
+    suspected: Mask | None = None  # (n,) the anchors that the last solve set aside
 
 
-@dataclass(frozen=True)
-class Findings:
-    """What a full solve learns of a site, and the solves that follow it reuse."""
-
-    roughness: float
-    mirrored: bool
-    review: survey.Review
-
-
-@dataclass(frozen=True)
-class Estimate:
-    points: Floats  # metres, one row per node
-    radius95: Floats
-    draw: Floats  # where the best run ended, in metres
-    state: chain.State
-    findings: Findings
+class Estimate(NamedTuple):
+    points: Floats  # (n, 3) metres
+    radius95: Floats  # (n,)
+    prediction: Prediction
+    fit: Fit
+    verdict: Verdict
+    mirrored: bool  # whether the mirror image fits as well
 
 
-def relative_map(method: str, network: Network) -> Floats:
-    """The shape alone."""
-    evidence = Evidence(network)
-    scouts, roughness = scout(evidence, starts.shapes(method, network, network.dimensions))
-    return mean_shape(chain.run(evidence, scouts[0].run.last, STEPS, roughness).draws)[0]
+def estimate(weights: Weights, problem: Problem) -> Estimate:
+    predictor = Predictor(weights, problem.network, problem.storeys)
+    verdict = check_anchors(predictor, problem.priors, problem.suspected)
+    problem = problem._replace(priors=problem.priors.without(verdict.suspects))
+    priors, mirror = problem.priors, Mirror.of(problem.priors, problem.heights is not None)
+    maps = embeddings(problem)
+    if mirror:
+        maps = [mirror.preferred_side(relative_fit(maps, problem.network, priors).points, problem.bounds)]
+        priors = mirror.with_pivot(priors, maps[0])
+    prediction = predictor.predict(priors)
+    fit = likelihood_fit(problem, prediction, maps)
+    points, log_radius95 = stack(weights, candidates(problem.network, priors, prediction, fit))
+    radius95, mirrored = np.exp(log_radius95), False
+    if mirror:
+        # The pivot was not surveyed, so its radius and those near it are too small.
+        radius95 = np.maximum(radius95, np.quantile(radius95, 0.75))
+        if mirrored := not mirror.ruled_out(points, problem.bounds):
+            radius95 += 2 * np.abs(mirror.distance(points))
+    else:
+        points, radius95 = hedged(predictor, priors, verdict, points, radius95)
+    if problem.bounds:
+        points[:, :2] = np.clip(points[:, :2], problem.bounds[:2], problem.bounds[2:])
+    return Estimate(points, radius95, prediction, fit, verdict, mirrored)
 
 
-def estimate(problem: Problem, last: Estimate | None = None) -> Estimate:
-    """A full solve, in which the `last` one competes with fresh starts."""
-    method, network, bounds, heights = problem
-    evidence = Evidence(network)
-    scouts, roughness = scout(evidence, starts.shapes(method, network, spanned_dimensions(network, heights)))
-
-    def fit(suspects: Suspects, steps: int) -> tuple[Ties, Posterior, bool]:
-        trusted = network.without_anchors(suspects)
-        ties = Ties(trusted, roughness, bounds, heights)
-        states, mirrored = _anchored_starts(method, trusted, evidence, scouts, ties, roughness)
-        if last:
-            states = [_resumed(last, ties, evidence), *([] if mirrored else states)]
-        runs = [chain.run(evidence, state, steps, roughness, ties, seed=seed) for seed, state in enumerate(states)]
-        posterior = pool(evidence, runs, ties, roughness)
-        return ties, posterior, mirrored and Mirror(ties).excess_overhang(posterior.points) < OUTSIDE
-
-    suspects = find_suspects(scouts, network.anchors, network.known, roughness)
-    if suspects:
-        ties, posterior, _ = fit(suspects, FOLLOWING_STEPS)
-        suspects = confirmed(suspects, network, ties, posterior, roughness)
-    slow = len(network) > FEW_NODES and len(evidence.level) < SPARSE * len(network)
-    ties, posterior, mirrored = fit(suspects, SLOW_STEPS if slow else STEPS)
-    error = survey.expected_error(evidence, posterior, ties, roughness)
-    review = survey.Review(suspects, error, survey.next_anchor(posterior, ties.anchors, roughness))
-    return _in_metres(posterior, ties, Findings(roughness, mirrored, review))
+def embeddings(problem: Problem) -> list[Floats]:
+    """The method's maps in the frame of the survey, (n, 2) or (n, 3)."""
+    surveyed = np.flatnonzero(problem.priors.surveyed)
+    known = problem.priors.points[surveyed]
+    extents = np.ptp(known, axis=0)
+    flat = problem.heights is None or 0 < extents[2] < FLAT * extents[:2].max()
+    return starts.maps(problem.method, replace(problem.network, anchors=surveyed, known=known[:, : 2 if flat else 3]))
 
 
-def follow(problem: Problem, last: Estimate, seed: int) -> Estimate:
-    """A short run from where the last solve ended."""
-    evidence, roughness = Evidence(problem.network), last.findings.roughness
-    ties = Ties(
-        problem.network.without_anchors(last.findings.review.suspects), roughness, problem.bounds, problem.heights
-    )
-    run = chain.run(evidence, _resumed(last, ties, evidence), FOLLOWING_STEPS, roughness, ties, seed=seed)
-    return _in_metres(pool(evidence, [run], ties, roughness), ties, last.findings)
+def likelihood_fit(problem: Problem, prediction: Prediction, maps: list[Floats]) -> Fit:
+    """From the best of `maps`, and for `auto` the prediction too. That is also a weak prior, for nodes of few links."""
+    priors, dimensions = problem.priors, 2 if problem.heights is None else 3
+    weak = PREDICTION_WEIGHT * (RADIUS95_SD / prediction.radius95) ** 2
+    rough = (1 - prediction.wrong) * (RADIUS95_SD / np.where(priors.anchors, np.inf, priors.radius95)) ** 2
+    mean = prediction.points + np.nan_to_num(priors.points - prediction.points) * (rough / (rough + weak))[:, None]
+    mean[priors.anchors] = priors.points[priors.anchors]
+    precision = np.where(priors.anchors, np.inf, weak + rough)[:, None].repeat(3, axis=1)
+    if problem.heights is not None:
+        known = np.isfinite(problem.heights)
+        if known.any() and (spread := problem.heights[known].var()):
+            precision[:, 2] += 1 / spread
+        mean[known, 2], precision[known, 2] = problem.heights[known], np.inf
+    maps = [np.column_stack([points, mean[:, points.shape[1] : dimensions]]) for points in maps]
+    maps = [prediction.points[:, :dimensions], *maps] if problem.method == "auto" else maps
+    gaussians = Gaussians(mean[:, :dimensions], precision[:, :dimensions], prediction.floors.argmax(axis=1))
+    return best_fit(maps, problem.network, gaussians)
 
 
-def _anchored_starts(
-    method: str, network: Network, evidence: Evidence, scouts: list[Scout], ties: Ties, roughness: float
-) -> tuple[list[chain.State], bool]:
-    """The best scouts and a map made with the anchors, and whether their mirror images fit as well."""
-    scouts = scouts[: 1 if len(evidence.level) > MANY_LINKS else 2]
-    local = replace(network, known=ties.known[:, : ties.spanned])
-    maps = [_onto_anchors(found, ties) for found in scouts]
-    maps += [_raised(m, ties) for m in starts.placed([starts.AUTO_ANCHORED if method == "auto" else method], local)]
-    mirror = Mirror(ties)
-    if mirrored := mirror.fools_anchors(scouts[0], roughness):
-        maps = mirror.on_one_side(maps)
-    states = [chain.State.at(points, evidence) for points in maps]
-    for index, found in enumerate(scouts):
-        states[index] = replace(found.run.last, points=states[index].points)
-    return states, mirrored
-
-
-def _onto_anchors(found: Scout, ties: Ties) -> Floats:
-    """Bent right through the anchors, which undoes what the radio cannot see, such as the angle of two corridors."""
-    known = ties.known[:, : ties.spanned]
-    points = similarity(found.points, ties.anchors, known)
-    return _raised(warp(points, np.zeros(len(points)), ties.anchors, known, 1).points, ties)
-
-
-def _raised(points: Floats, ties: Ties) -> Floats:
-    return points if points.shape[1] == ties.known.shape[1] else np.column_stack([points, ties.height])
-
-
-def _resumed(last: Estimate, ties: Ties, evidence: Evidence) -> chain.State:
-    return replace(last.state, points=chain.State.at(ties.frame.local(last.draw), evidence).points)
-
-
-def _in_metres(posterior: Posterior, ties: Ties, findings: Findings) -> Estimate:
-    radius95, state = posterior.radius95, posterior.best.last
-    if findings.mirrored:
-        radius95 = radius95 + np.abs(Mirror(ties).distance(posterior.points))
-    draw = ties.frame.metres(ties.pose(state.points)(state.points).T.astype(float))
-    return Estimate(ties.frame.metres(posterior.points), radius95 * ties.frame.size, draw, state, findings)
+def relative_fit(maps: list[Floats], network: Network, priors: Priors | None = None) -> Fit:
+    """The fit alone, held by whatever was surveyed. With no `priors` its scale and direction mean nothing."""
+    n, dimensions = maps[0].shape
+    mean, precision = np.zeros((n, dimensions)), np.zeros((n, dimensions))
+    if priors:
+        mean = np.nan_to_num(priors.points[:, :dimensions])
+        with np.errstate(divide="ignore"):
+            precision += (RADIUS95_SD / priors.radius95[:, None]) ** 2
+    return best_fit(maps, network, Gaussians(mean, precision, np.zeros(n, int)))

@@ -1,36 +1,66 @@
 """What a solve returns. All of it is plain data that can be pickled or written as JSON."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum, auto
 
 
 class SolveError(ValueError):
     """A request that cannot be met, such as a network too large for the method. The message says why."""
 
 
+class Status(StrEnum):
+    """How far a position can be trusted, or why there is none. docs/commands.md explains each."""
+
+    OK = auto()
+    ANCHOR = auto()
+    AMBIGUOUS = auto()
+    RELATIVE = auto()
+    UNDERANCHORED = auto()
+    DISCONNECTED = auto()
+    COLLAPSED = auto()
+    SILENT = auto()
+    SUSPECT = auto()
+    UNCONFIRMED = auto()
+
+
 @dataclass(frozen=True)
 class Position:
-    """Metres in the anchors' frame; what is unknown is None. `status` is `anchor`, `ok`, or a reason for doubt."""
+    """Metres in the anchors' frame; what is unknown is None."""
 
     node: str
     x: float | None = None
     y: float | None = None
     z: float | None = None
     radius95: float | None = None
-    status: str = "ok"
+    status: Status = Status.OK
+    floor: int | None = None  # only on a site with floors
+    floor_probability: float | None = None
 
 
 @dataclass(frozen=True)
 class Channel:
-    """The fitted path loss: dBm = `reference_dbm` - 10 `exponent` log10(metres), give or take `shadowing_db`."""
+    """The fitted path loss: dBm = `reference_dbm` - 10 `exponent` log10(metres), give or take `shadowing_db`.
+
+    A link through k floors loses `floor_loss_db` k^0.7 more.
+    """
 
     reference_dbm: float
     exponent: float
     shadowing_db: float
+    floor_loss_db: float | None = None
+
+
+@dataclass(frozen=True)
+class Gain:
+    """What a node's radio adds to the channel's level, in dB."""
+
+    transmit_db: float
+    receive_db: float
 
 
 @dataclass(frozen=True)
 class Suspect:
-    """An anchor whose surveyed position the radio contradicts, with the likely cause as a sentence."""
+    """A node whose surveyed position or whose radio seems wrong, with the likely cause as a sentence."""
 
     node: str
     cause: str
@@ -38,11 +68,33 @@ class Suspect:
 
 @dataclass(frozen=True)
 class Survey:
-    """What the data says about the anchors."""
+    """What the data says about the anchors, the rough positions and the radios."""
 
-    expected_error: float | None = None  # RMSE in metres, from leaving each anchor out in turn
-    suspects: tuple[Suspect, ...] = ()
+    expected_error: float | None = None  # RMSE in metres
+    suspects: tuple[Suspect, ...] = ()  # anchors
     next_anchor: str | None = None  # the node whose survey would cut the error most
+    contradicted: tuple[Suspect, ...] = ()  # rough positions, the worst first
+    faulty_radios: tuple[Suspect, ...] = ()
+
+
+@dataclass(frozen=True)
+class NodeState:
+    """Points are (x, y, height). A centroid is the mean position of the neighbours, weighted by their levels."""
+
+    centroid: tuple[float, ...]  # when the published position was right
+    rest: tuple[float, ...]  # where the node was after its last move
+    rest_centroid: tuple[float, ...]
+    moving: int  # for how many more solves it is followed closely
+
+
+@dataclass(frozen=True)
+class State:
+    """What the next solve needs besides the positions, to tell what has changed."""
+
+    settings: str  # a digest of the anchors and options
+    age: int  # solves since the map was made anew
+    links: int  # at the last full solve
+    nodes: dict[str, NodeState]
 
 
 @dataclass(frozen=True)
@@ -55,4 +107,5 @@ class Solution:
     survey: Survey = field(default_factory=Survey)
     moved: tuple[str, ...] = ()  # nodes that have moved since the previous solution
     notes: tuple[str, ...] = ()  # sentences for the user, such as that the map has a mirror image
-    memory: dict[str, list[float]] = field(default_factory=dict)  # for the next solve only; never published
+    gains: dict[str, Gain] = field(default_factory=dict)  # with `channel`, the radio model
+    state: State | None = None  # never published

@@ -1,37 +1,20 @@
 """One solve: a position or a reason for every node."""
 
-import zlib
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
-import numpy as np
-
-from motemap.localization import answers, starts
-from motemap.localization.estimate import Problem, relative_map
+from motemap.localization import notes, tracking
 from motemap.localization.links import Anchors, Bounds, Links
-from motemap.localization.memory import LAYOUT, recall, remember
 from motemap.localization.methods import METHODS
-from motemap.localization.pooling import Piece, pieces
-from motemap.localization.solution import Position, Solution, SolveError
-from motemap.localization.tracking import track
-
-NO_FRAME = "With fewer than two anchors that stand apart, the map is relative: it has no direction"
-NO_SCALE = ", and its unit is the mean length of a link"
-MIRRORED = "The anchors are too near one line (one plane in 3-D) for these readings to rule out the mirror image."
-
-
-@dataclass(frozen=True)
-class Request:
-    measure: str
-    method: str
-    refine: bool
-    bounds: Bounds | None
-    heights: Mapping[str, float]
-    memory: Mapping[str, list[float]]
+from motemap.localization.placing import Placed, place_component, surveyed_position
+from motemap.localization.pooling import Component, components
+from motemap.localization.request import Request
+from motemap.localization.solution import Position, Solution, SolveError, Status, Survey
+from motemap.localization.survey import faulty_radios
 
 
 def solve(
-    links: Links,
+    links: Links | Sequence[Links],
     anchors: Anchors,
     *,
     method: str = "auto",
@@ -39,70 +22,60 @@ def solve(
     bounds: Bounds | None = None,
     heights: Mapping[str, float] | None = None,
     dimensions: int | None = None,
+    floors: Mapping[str, int] | None = None,
+    rough: Mapping[str, float] | None = None,
     previous: Solution | None = None,
 ) -> Solution:
-    """In 3-D if the known heights differ, unless `dimensions` says otherwise. Starts from `previous` if it can."""
+    """`links` holds one table per measure. `rough` gives the radius95 of those `anchors` that are only roughly known.
+
+    The map has floors if `floors` are given or the heights form storeys. Otherwise it is in 3-D if the known heights
+    differ, unless `dimensions` says otherwise. With the `previous` solution, still nodes hold their places.
+    """
     if method != "auto" and method not in METHODS:
         raise SolveError(f"there is no method {method!r}; choose from auto, {', '.join(METHODS)}")
-    heights = {**(heights or {}), **{node: point[2] for node, point in anchors.items() if len(point) > 2}}
-    dimensions = dimensions or (3 if len(set(heights.values())) > 1 else 2)
-    usual_height = float(np.median([*heights.values()] or [0]))
-    known = {node: (*point[:2], heights.get(node, usual_height)) for node, point in anchors.items()}
-    request = Request(links.measure, method, refine, bounds, heights, previous.memory if previous else {})
-    found = pieces(links, known, dimensions)
-    parts = [_solve_piece(piece, request) for piece in [p for p in found if p.network.has_frame] or found[:1]]
+    measures = [links] if isinstance(links, Links) else links
+    surveyed = {node: tuple(map(float, point)) for node, point in anchors.items()}
+    heights = {**(heights or {}), **{node: point[2] for node, point in surveyed.items() if len(point) > 2}}
+    request = Request(surveyed, dict(rough or {}), dict(floors or {}), heights, method, refine, bounds, dimensions)
+    parts = components(measures, request.known, request.dimensions)
 
-    positions = {node: Position(node, status="disconnected") for node in links.nodes}
-    positions |= {position.node: position for part in parts for position in part.positions}
-    positions |= {node: replace(positions[node], z=z) for node, z in heights.items() if node in positions}
-    suspects = tuple(suspect for part in parts for suspect in part.survey.suspects)
-    for node, point in anchors.items():
-        if any(suspect.node == node for suspect in suspects):
-            positions[node] = replace(positions[node], status="suspect")
-        else:
-            positions[node] = answers.at(node, point, None, "anchor" if node in positions else "silent")
-    main = parts[0] if parts else Solution((), method)
-    return replace(
-        main,
-        positions=tuple(positions[node] for node in sorted(positions)),
-        survey=replace(main.survey, suspects=suspects),
-        moved=tuple(sorted(node for part in parts for node in part.moved)),
-        notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
-        memory={key: numbers for part in parts for key, numbers in part.memory.items()},
+    def solve_anew(suspected: Collection[str]) -> Solution:
+        return _solution(measures, parts, request, suspected)
+
+    if not refine or not any(part.network.has_frame for part in parts):
+        return solve_anew(())
+    seen = {node for links in measures for node in links.nodes}
+    return tracking.track(parts, seen | surveyed.keys(), request.digest(), previous, solve_anew)
+
+
+def _solution(
+    measures: Sequence[Links], parts: list[Component], request: Request, suspected: Collection[str]
+) -> Solution:
+    solved = [part for part in parts if part.network.has_frame] or parts[:1]
+    placed = [place_component(part, request, suspected) for part in solved]
+    positions = {node: Position(node, status=Status.DISCONNECTED) for links in measures for node in links.nodes}
+    for part in parts:
+        if len(part.network.anchors):
+            positions |= {node: Position(node, status=Status.UNDERANCHORED) for node in part.nodes}
+    positions |= {position.node: position for part in placed for position in part.positions}
+    positions |= {node: replace(positions[node], z=z) for node, z in request.heights.items() if node in positions}
+    positions |= {node: surveyed_position(node, positions.get(node), request) for node in request.surveyed}
+
+    main = placed[0] if placed else Placed(())
+    contradicted = sorted((each for part in placed for each in part.contradicted), key=lambda each: -each[0])
+    survey = Survey(
+        main.survey.expected_error,
+        tuple(sorted((suspect for part in placed for suspect in part.survey.suspects), key=lambda s: s.node)),
+        main.survey.next_anchor,
+        tuple(suspect for _, suspect in contradicted),
+        tuple(sorted((suspect for part in parts for suspect in faulty_radios(part)), key=lambda s: s.node)),
     )
-
-
-def _solve_piece(piece: Piece, request: Request) -> Solution:
-    network, method = piece.network, request.method
-    if request.refine and network.has_frame:
-        return _refined(piece, request)
-    points = relative_map(method, network) if request.refine else starts.unrefined(method, network)
-    if points is None:
-        note = f"{method} found no usable map of {len(network)} nodes. Try it with the refinement, or another method."
-        return Solution(tuple(Position(node, status="collapsed") for node in piece.nodes), method, notes=(note,))
-    if not network.has_frame:
-        positions = answers.positions(piece, answers.to_scale(points, network))
-        return Solution(positions, method, notes=(NO_FRAME + NO_SCALE * (not network.metric) + ".",))
-    mirrored = answers.on_a_line(network)
-    positions = answers.positions(piece, points, mirrored=mirrored)
-    return Solution(positions, method, notes=(MIRRORED,) * mirrored)
-
-
-def _refined(piece: Piece, request: Request) -> Solution:
-    nodes, network = piece.nodes, piece.network
-    anchors = sorted(zip([nodes[i] for i in network.anchors], network.known.tolist(), strict=True))
-    settings = request.method, request.measure, request.bounds, sorted(request.heights.items()), anchors
-    key = f"{zlib.crc32(repr((LAYOUT, settings)).encode()):x}"
-    heights = np.array([request.heights.get(node, np.nan) for node in nodes])
-    last = recall(request.memory, nodes, key, network.dimensions)
-    now = track(Problem(request.method, network, request.bounds, heights), last)
-    estimate, mirrored = now.estimate, now.estimate.findings.mirrored
+    said = [*notes.on_parts(parts), *(note for part in placed for note in part.notes)]
     return Solution(
-        answers.positions(piece, estimate.points, estimate.radius95, mirrored),
+        tuple(positions[node] for node in sorted(positions)),
         request.method,
-        answers.channel(piece, estimate) if request.measure == "rssi" else None,
-        answers.survey(piece, estimate),
-        tuple(nodes[i] for i in np.flatnonzero((now.moving > 0) & (last.moving == 0))) if last else (),
-        (MIRRORED,) * mirrored,
-        remember(now, nodes, key),
+        main.channel,
+        survey,
+        notes=tuple(dict.fromkeys(said)),
+        gains=dict(sorted(gain for part in placed for gain in part.gains)),
     )

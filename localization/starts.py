@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 
@@ -24,10 +23,9 @@ def placed(names: Iterable[str], network: Network) -> list[Floats]:
     return maps
 
 
-def shapes(method: str, network: Network, dimensions: int) -> list[Floats]:
-    """At least one map, made without the anchors so that a wrong one cannot bend it."""
-    free = replace(network, anchors=network.anchors[:0], known=np.empty((0, dimensions)))
-    return placed(_names(method), free) or [place(FALLBACK, free)]
+def maps(method: str, network: Network) -> list[Floats]:
+    """At least one map, in the frame of the anchors as far as they give one."""
+    return _plausible(placed(_names(method), network), network) or [place(FALLBACK, network)]
 
 
 def unrefined(method: str, network: Network) -> Floats | None:

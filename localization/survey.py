@@ -1,54 +1,76 @@
-"""What the data says about the survey: the error to expect, and where another anchor would help most."""
-
-from typing import NamedTuple
+"""What an estimate says about the survey and the radios, in sentences for the user."""
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from motemap.localization.links import Indices
-from motemap.localization.refinement import chain
-from motemap.localization.refinement.evidence import Evidence
-from motemap.localization.refinement.posterior import Posterior, pool
-from motemap.localization.refinement.ties import Ties
-from motemap.localization.refinement.warp import kernel
-from motemap.localization.suspects import Suspects
+from motemap.localization.estimate import Estimate
+from motemap.localization.links import Floats, Mask
+from motemap.localization.pooling import Component
+from motemap.localization.priors import Priors
+from motemap.localization.solution import Survey, Suspect
 
-LEFT_OUT_STEPS = 40
-# With more anchors than turns, some are left out together. A large network gets fewer turns, to save time.
-MOST_TURNS, FEWEST_TURNS, LINK_BUDGET = 8, 4, 100_000
+RADIUS95_RMS = 1.8  # radius95 over the RMS error, for errors that are normal and not quite round
 MOST_CANDIDATES = 300
-SMOOTHEST = 0.2  # even a map that is true to the model is least sure of its overall shape
+FAULTY_DB = 10.0  # sound radios differ by a few dB
 
 
-class Review(NamedTuple):
-    """Nodes are indices into the network."""
-
-    suspects: Suspects
-    expected_error: float | None
-    next_anchor: int | None
-
-
-def expected_error(evidence: Evidence, posterior: Posterior, ties: Ties, roughness: float) -> float | None:
-    """The RMS error, in metres, of the anchors when each is let go in turn."""
-    if len(ties.anchors) < ties.spanned + 2:
-        return None
-    squares, turns = 0.0, np.clip(LINK_BUDGET // len(evidence.level), FEWEST_TURNS, MOST_TURNS)
-    for turn in np.array_split(np.arange(len(ties.anchors)), min(len(ties.anchors), turns)):
-        others = ties.without(ties.anchors[turn])
-        run = chain.run(evidence, posterior.best.last, LEFT_OUT_STEPS, roughness, others)
-        points = pool(evidence, [run], others, roughness).points
-        squares += np.sum((points[ties.anchors[turn]] - ties.known[turn]) ** 2)
-    return float(np.sqrt(squares / len(ties.anchors)) * ties.frame.size)
+def review(component: Component, priors: Priors, estimate: Estimate) -> Survey:
+    nodes, free = component.nodes, ~priors.anchors | estimate.verdict.suspects
+    suspects = [
+        Suspect(nodes[node], _cause(node, nodes, priors, estimate))
+        for node in np.flatnonzero(estimate.verdict.suspects)
+    ]
+    expected = float(np.sqrt(np.mean(estimate.radius95[free] ** 2)) / RADIUS95_RMS) if free.any() else None
+    best = nodes[_next_anchor(estimate, ~priors.anchors)] if not priors.anchors.all() else None
+    return Survey(expected, tuple(suspects), best)
 
 
-def next_anchor(posterior: Posterior, anchors: Indices, roughness: float) -> int | None:
-    """The node whose position, once known, explains the most of the others' variance."""
-    free = np.setdiff1d(np.arange(len(posterior.points)), anchors)
-    if not len(free):
-        return None
-    candidates = free[:: -(-len(free) // MOST_CANDIDATES)]
-    prior = kernel(posterior.points, np.append(anchors, candidates), max(roughness, SMOOTHEST))
-    to_anchors, to_candidates = np.split(prior, [len(anchors)], axis=1)
-    among_anchors = to_anchors[anchors] + np.diag(posterior.variance[anchors] + 1e-12)
-    left = to_candidates - to_anchors @ np.linalg.solve(among_anchors, to_candidates[anchors])
-    left[candidates, np.arange(len(candidates))] += posterior.variance[candidates]
-    return int(candidates[np.argmax(np.sum(left[free] ** 2, axis=0) / (left[candidates].diagonal() + 1e-12))])
+def contradictions(component: Component, priors: Priors, estimate: Estimate) -> list[tuple[float, Suspect]]:
+    """The rough positions whose circle does not hold the estimate, each with how many radii it is off."""
+    off = np.linalg.norm(estimate.points - priors.points, axis=1)
+    radii = off / np.hypot(priors.radius95, estimate.radius95)
+    contradicted = priors.surveyed & ~priors.anchors & (radii > 1 - 0.4 * estimate.prediction.wrong)
+    return [
+        (float(radii[node]), Suspect(component.nodes[node], _elsewhere(off[node], estimate.points[node]) + "."))
+        for node in np.flatnonzero(contradicted)
+    ]
+
+
+def faulty_radios(component: Component) -> list[Suspect]:
+    nodes, (transmit, receive) = component.nodes, component.gains
+    transmit = transmit - np.quantile(transmit, 0.5, method="higher")
+    causes = dict.fromkeys(np.flatnonzero(component.stuck), "Its receiver reports one level whoever sends, so its levels are left out.")
+    for node in np.flatnonzero(np.abs(receive) > FAULTY_DB):
+        too = "high" if receive[node] > 0 else "low"
+        causes[node] = f"Its receiver reports about {abs(receive[node]):.0f} dB too {too}, which is allowed for."
+    for node in np.flatnonzero(np.abs(transmit) > FAULTY_DB):
+        way = "louder" if transmit[node] > 0 else "weaker"
+        causes.setdefault(node, f"It sends about {abs(transmit[node]):.0f} dB {way} than most, which is allowed for.")
+    return [Suspect(nodes[node], cause) for node, cause in causes.items()]
+
+
+def _cause(node: int, nodes: list[str], priors: Priors, estimate: Estimate) -> str:
+    heard, surveyed = estimate.points[:, :2], priors.points[:, :2]
+    off = float(np.linalg.norm(heard[node] - surveyed[node]))
+    for other in np.flatnonzero(estimate.verdict.suspects):
+        crosswise = np.linalg.norm(heard[[node, other]] - surveyed[[other, node]], axis=1)
+        if other != node and crosswise.max() < 0.6 * np.linalg.norm(surveyed[node] - surveyed[other]):
+            return f"It seems to have changed ids or places with anchor {nodes[other]}."
+    if np.linalg.norm(heard[node] - surveyed[node, ::-1]) < min(off / 2, estimate.radius95[node]):
+        return "Its x and y seem to be swapped."
+    return _elsewhere(off, heard[node]) + ": it was mistyped, or has moved."
+
+
+def _elsewhere(metres: float, point: Floats) -> str:
+    return f"The radio puts it {metres:.1f} m away, near ({point[0]:.1f}, {point[1]:.1f})"
+
+
+def _next_anchor(estimate: Estimate, free: Mask) -> int:
+    """The node that explains the most variance, if errors are a Gaussian process as wide as half the site.
+
+    With the covariance r_i r_j k_ij, surveying node j removes sum_i r_i^2 k_ij^2.
+    """
+    points, radius = estimate.points[free], estimate.radius95[free]
+    stride = 1 + len(points) // MOST_CANDIDATES
+    kernel = np.exp(-cdist(points[::stride], points, "sqeuclidean") / (points.var(axis=0).sum() / 2 + 1e-12))
+    return int(np.flatnonzero(free)[::stride][np.argmax(kernel**2 @ radius**2 * radius[::stride])])

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from itertools import combinations, product
 
 import numpy as np
+from motemap.localization.refinement.posterior import Posterior
+from motemap.localization.refinement.scouting import Scout
+from motemap.localization.refinement.ties import Ties
 
 from motemap.localization.alignment import similarity
 from motemap.localization.links import Floats, Indices
 from motemap.localization.network import Network
-from motemap.localization.refinement.posterior import Posterior
-from motemap.localization.refinement.scouting import Scout
-from motemap.localization.refinement.ties import Ties
 
 Suspects = dict[int, int | None]  # each node with the anchor that it seems to be swapped with
 

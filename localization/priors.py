@@ -1,0 +1,34 @@
+"""What is known of each node's place before the radio is asked."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from motemap.localization.links import Floats, Indices, Mask
+
+RADIUS95_SD = 2.45  # radius95 over the standard deviation per axis, for a round Gaussian in the plane
+
+
+class Priors(NamedTuple):
+    """For n nodes."""
+
+    points: Floats  # (n, 3) metres, with z = 0 on a flat site or one with floors; NaN where nothing was surveyed
+    radius95: Floats  # (n,) 0 for an anchor, inf where nothing was surveyed
+    floor: Floats  # (n,) counted from the lowest, NaN where it is not known
+
+    @property
+    def surveyed(self) -> Mask:
+        """Anchors and rough positions."""
+        return np.isfinite(self.radius95)
+
+    @property
+    def anchors(self) -> Mask:
+        return np.asarray(self.radius95 == 0)
+
+    def of(self, nodes: Indices) -> "Priors":
+        return Priors(self.points[nodes], self.radius95[nodes], self.floor[nodes])
+
+    def without(self, nodes: Mask) -> "Priors":
+        """As if these nodes had not been surveyed."""
+        points, floor = np.where(nodes[:, None], np.nan, self.points), np.where(nodes, np.nan, self.floor)
+        return Priors(points, np.where(nodes, np.inf, self.radius95), floor)

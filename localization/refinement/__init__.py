@@ -1,1 +1,0 @@
-"""From a rough map to positions with error radii: the mean and spread of maps drawn from the posterior."""

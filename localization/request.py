@@ -1,0 +1,62 @@
+"""What the user has surveyed and asked for, and what that makes of one connected network."""
+
+import hashlib
+from collections.abc import Collection, Mapping
+from dataclasses import astuple, dataclass
+from functools import cached_property
+
+import numpy as np
+
+from motemap.localization.estimate import Problem
+from motemap.localization.links import Anchors, Bounds
+from motemap.localization.pooling import Component
+from motemap.localization.priors import Priors
+from motemap.localization.storeys import Storeys, find_storeys
+
+
+@dataclass(frozen=True)
+class Request:
+    surveyed: Anchors  # rough positions too
+    rough: Mapping[str, float]  # their radius95
+    floors: Mapping[str, int]
+    heights: Mapping[str, float]  # of anchors too
+    method: str
+    refine: bool
+    bounds: Bounds | None
+    chosen_dimensions: int | None
+
+    @cached_property
+    def storeys(self) -> Storeys | None:
+        """Heights count as storeys unless the user has chosen the dimensions."""
+        if self.chosen_dimensions and not self.floors:
+            return None
+        return find_storeys(self.floors, self.heights)
+
+    @cached_property
+    def dimensions(self) -> int:
+        """A building is mapped as a plan with floors."""
+        if self.storeys and self.storeys.count > 1:
+            return 2
+        return self.chosen_dimensions or (3 if len(set(self.heights.values())) > 1 else 2)
+
+    @cached_property
+    def known(self) -> dict[str, tuple[float, ...]]:
+        """Every surveyed position in three dimensions."""
+        usual = float(np.median([*self.heights.values()] or [0]))
+        return {node: (*point[:2], self.heights.get(node, usual)) for node, point in self.surveyed.items()}
+
+    def digest(self) -> str:
+        fields = [sorted(field.items()) if isinstance(field, Mapping) else field for field in astuple(self)]
+        return hashlib.sha256(repr(fields).encode()).hexdigest()[:16]
+
+    def problem(self, component: Component, suspected: Collection[str]) -> Problem:
+        nodes, network, storeys = component.nodes, component.network, self.storeys
+        points, radius95 = np.full((len(nodes), 3), np.nan), np.full(len(nodes), np.inf)
+        points[network.anchors] = np.pad(network.known, [(0, 0), (0, 3 - self.dimensions)])
+        radius95[network.anchors] = [self.rough.get(nodes[anchor], 0) for anchor in network.anchors]
+        floor = np.array([storeys.floors.get(node, np.nan) - storeys.lowest if storeys else np.nan for node in nodes])
+        if not storeys or storeys.count == 1:
+            floor = np.where(np.isfinite(radius95), 0, np.nan)
+        heights = np.array([self.heights.get(node, np.nan) for node in nodes]) if self.dimensions == 3 else None
+        priors, set_aside = Priors(points, radius95, floor), np.array([node in suspected for node in nodes])
+        return Problem(self.method, network, priors, storeys.count if storeys else 1, heights, self.bounds, set_aside)

@@ -1,0 +1,1 @@
+"""Simulated sites: the textbook ones of the papers, and random buildings with their physics."""

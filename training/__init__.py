@@ -1,0 +1,1 @@
+"""Trains the estimator on simulated sites: `python -m training`."""
