@@ -3,6 +3,8 @@
 import time
 from contextlib import closing
 
+from msgspec.structs import replace
+
 from benchmarks import peers
 from benchmarks.figures import at_least, duration, growth, speed, spent, target, times
 from benchmarks.measure import MOTEMAP, elapsed, process, script
@@ -68,7 +70,7 @@ def _with_history(folder, seconds):
         pipeline.solve(now, now)
         for age in range(seconds, 0, -600):
             latest = pipeline.tracker.latest
-            latest.site_map["time"] = now - age
+            latest = replace(latest, site_map=replace(latest.site_map, time=now - age))
             History(database).save(latest, now - age)
         list(upkeep.coarsen(database, now))
 

@@ -1,37 +1,35 @@
-"""Latitude and longitude (WGS 84) to a site's flat metres, and back."""
+"""Latitude and longitude (WGS 84) to a site's metres, and back. Each function converts a list of points."""
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
-EQUATORIAL_RADIUS = 6_378_137.0
-ECCENTRICITY_SQUARED = 6.694_379_990_14e-3
+import numpy as np
+
+Pairs = Sequence[Sequence[float]]
 
 
 @dataclass(frozen=True)
 class Frame:
-    """x runs east and y north from this origin. A kilometre away, distances are off by some parts in 10,000."""
+    """The local tangent plane (east, north, up) at this origin: x runs east and y north."""
 
     latitude: float
     longitude: float
 
-    def metres(self, latitude: float, longitude: float) -> tuple[float, float]:
-        east, north = self._metres_per_degree
-        return _wrap(longitude - self.longitude) * east, (latitude - self.latitude) * north
+    def metres(self, degrees: Pairs) -> list[list[float]]:
+        """East, north and up of each latitude and longitude. Up is negative, as the ground curves away."""
+        from pymap3d import geodetic2enu
 
-    def degrees(self, x: float, y: float) -> tuple[float, float]:
-        """Latitude and longitude."""
-        east, north = self._metres_per_degree
-        return self.latitude + y / north, _wrap(self.longitude + x / east)
+        latitude, longitude = np.reshape(degrees, (-1, 2)).T
+        enu = geodetic2enu(latitude, longitude, 0, self.latitude, self.longitude, 0)
+        points: list[list[float]] = np.column_stack(enu).tolist()
+        return points
 
-    @cached_property
-    def _metres_per_degree(self) -> tuple[float, float]:
-        angle = math.radians(self.latitude)
-        squash = 1 - ECCENTRICITY_SQUARED * math.sin(angle) ** 2
-        across = EQUATORIAL_RADIUS / math.sqrt(squash)
-        along = across * (1 - ECCENTRICITY_SQUARED) / squash
-        return math.radians(across * math.cos(angle)), math.radians(along)
+    def degrees(self, places: Pairs) -> list[list[float]]:
+        """Latitude and longitude of the ground at each x and y."""
+        from pymap3d import enu2geodetic
 
-
-def _wrap(longitude: float) -> float:
-    return math.remainder(longitude, 360)
+        east, north = np.reshape(places, (-1, 2)).T
+        _, _, plane_height = enu2geodetic(east, north, np.zeros_like(east), self.latitude, self.longitude, 0)
+        latitude, longitude, _ = enu2geodetic(east, north, -plane_height, self.latitude, self.longitude, 0)
+        points: list[list[float]] = np.column_stack([latitude, longitude]).tolist()
+        return points

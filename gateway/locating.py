@@ -9,10 +9,11 @@ from motemap.drivers.errors import InputError
 from motemap.drivers.traces import read_traces
 from motemap.gateway.config.tables import is_rectangle
 from motemap.gateway.output.progress import progress
-from motemap.gateway.output.site_map import Json, describe, scored
+from motemap.gateway.output.site_map import describe, scored
 from motemap.gateway.site import Surveyed
 from motemap.localization.links import Anchors, Bounds, Links
 from motemap.storage.average import average
+from motemap.storage.site_map import SiteMap
 
 
 def read_links(
@@ -23,7 +24,7 @@ def read_links(
         return average(read_traces(paths, input_format, options, aliases, advance))
 
 
-def locate(links: Links, anchors: Surveyed, truth: Anchors | None, **settings: Any) -> Json:
+def locate(links: Links, anchors: Surveyed, truth: Anchors | None, **settings: Any) -> SiteMap:
     """The map, scored if the truth is known. The solve never sees the truth."""
     from motemap.localization.solve import solve
 

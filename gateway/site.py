@@ -50,9 +50,11 @@ def read_truth(path: str | Path, aliases: Mapping[str, str], frame: Frame | None
 
 
 def _flattened(degrees: Anchors, frame: Frame, path: str | Path) -> Anchors:
-    points = {node: (*frame.metres(point[0], point[1]), *point[2:]) for node, point in degrees.items()}
-    for node, (x, y, *_) in points.items():
-        if math.hypot(x, y) > WIDEST_SITE:
+    points = {}
+    offsets = frame.metres([point[:2] for point in degrees.values()])
+    for (node, point), (east, north, up) in zip(degrees.items(), offsets, strict=True):
+        points[node] = (east, north, *point[2:])
+        if math.hypot(east, north, up) > WIDEST_SITE:
             raise InputError(
                 f"{path}: node {node} lies over {WIDEST_SITE // 1000} km from the first anchor;"
                 " look for a wrong sign, or a latitude and longitude that are swapped"

@@ -9,7 +9,7 @@ from motemap.localization.estimate import Estimate
 from motemap.localization.links import Floats
 from motemap.localization.network import Network
 from motemap.localization.pooling import Piece
-from motemap.localization.solution import Channel, Position, Survey, Suspect
+from motemap.localization.solution import Channel, Position, Status, Survey, Suspect
 
 ON_A_LINE = 0.02  # anchors whose breadth is below this share of their length
 
@@ -19,13 +19,14 @@ def positions(
 ) -> tuple[Position, ...]:
     network = piece.network
     doubtful = mirrored | (network.heard.sum(axis=0) <= network.dimensions)
-    statuses = np.where(doubtful, "ambiguous", "ok").tolist() if network.has_frame else ["relative"] * len(points)
+    placed = [Status.AMBIGUOUS if doubt else Status.OK for doubt in doubtful]
+    statuses = placed if network.has_frame else [Status.RELATIVE] * len(points)
     radii = [None] * len(points) if radius95 is None else radius95.tolist()
     rows = zip(piece.nodes, points.tolist(), radii, statuses, strict=True)
     return tuple(at(*row) for row in rows)
 
 
-def at(node: str, point: Sequence[float], radius95: float | None, status: str) -> Position:
+def at(node: str, point: Sequence[float], radius95: float | None, status: Status) -> Position:
     x, y, *z = map(float, point)
     return Position(node, x, y, z[0] if z else None, radius95, status)
 

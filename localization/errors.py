@@ -6,7 +6,7 @@ from math import dist
 import numpy as np
 
 from motemap.localization.links import Anchors
-from motemap.localization.solution import Solution
+from motemap.localization.solution import Solution, Status
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ def node_errors(solution: Solution, truth: Anchors) -> dict[str, float]:
     """Metres off for each estimated node. Height counts where both the estimate and the truth have one."""
     errors = {}
     for p in solution.positions:
-        if p.node in truth and p.status not in ("anchor", "relative") and p.x is not None and p.y is not None:
+        if p.node in truth and p.status not in (Status.ANCHOR, Status.RELATIVE) and p.x is not None and p.y is not None:
             true = truth[p.node]
             estimate = (p.x, p.y) if p.z is None or len(true) < 3 else (p.x, p.y, p.z)
             errors[p.node] = dist(estimate, true[: len(estimate)])
@@ -34,7 +34,7 @@ def node_errors(solution: Solution, truth: Anchors) -> dict[str, float]:
 
 def accuracy(solution: Solution, truth: Anchors) -> Accuracy:
     errors = node_errors(solution, truth)
-    unplaced = sum(p.node in truth and p.status != "anchor" for p in solution.positions) - len(errors)
+    unplaced = sum(p.node in truth and p.status != Status.ANCHOR for p in solution.positions) - len(errors)
     if not errors:
         return Accuracy(0, unplaced)
     metres = np.array(list(errors.values()))

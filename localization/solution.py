@@ -1,22 +1,37 @@
 """What a solve returns. All of it is plain data that can be pickled or written as JSON."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum, auto
 
 
 class SolveError(ValueError):
     """A request that cannot be met, such as a network too large for the method. The message says why."""
 
 
+class Status(StrEnum):
+    """How far a position can be trusted, or why there is none. docs/commands.md explains each."""
+
+    OK = auto()
+    ANCHOR = auto()
+    AMBIGUOUS = auto()
+    RELATIVE = auto()
+    DISCONNECTED = auto()
+    COLLAPSED = auto()
+    SILENT = auto()
+    SUSPECT = auto()
+    UNCONFIRMED = auto()
+
+
 @dataclass(frozen=True)
 class Position:
-    """Metres in the anchors' frame; what is unknown is None. `status` is `anchor`, `ok`, or a reason for doubt."""
+    """Metres in the anchors' frame; what is unknown is None."""
 
     node: str
     x: float | None = None
     y: float | None = None
     z: float | None = None
     radius95: float | None = None
-    status: str = "ok"
+    status: Status = Status.OK
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from motemap.localization.links import Anchors, Bounds, Links
 from motemap.localization.memory import LAYOUT, recall, remember
 from motemap.localization.methods import METHODS
 from motemap.localization.pooling import Piece, pieces
-from motemap.localization.solution import Position, Solution, SolveError
+from motemap.localization.solution import Position, Solution, SolveError, Status
 from motemap.localization.tracking import track
 
 NO_FRAME = "With fewer than two anchors that stand apart, the map is relative: it has no direction"
@@ -52,15 +52,15 @@ def solve(
     found = pieces(links, known, dimensions)
     parts = [_solve_piece(piece, request) for piece in [p for p in found if p.network.has_frame] or found[:1]]
 
-    positions = {node: Position(node, status="disconnected") for node in links.nodes}
+    positions = {node: Position(node, status=Status.DISCONNECTED) for node in links.nodes}
     positions |= {position.node: position for part in parts for position in part.positions}
     positions |= {node: replace(positions[node], z=z) for node, z in heights.items() if node in positions}
     suspects = tuple(suspect for part in parts for suspect in part.survey.suspects)
     for node, point in anchors.items():
         if any(suspect.node == node for suspect in suspects):
-            positions[node] = replace(positions[node], status="suspect")
+            positions[node] = replace(positions[node], status=Status.SUSPECT)
         else:
-            positions[node] = answers.at(node, point, None, "anchor" if node in positions else "silent")
+            positions[node] = answers.at(node, point, None, Status.ANCHOR if node in positions else Status.SILENT)
     main = parts[0] if parts else Solution((), method)
     return replace(
         main,
@@ -79,7 +79,7 @@ def _solve_piece(piece: Piece, request: Request) -> Solution:
     points = relative_map(method, network) if request.refine else starts.unrefined(method, network)
     if points is None:
         note = f"{method} found no usable map of {len(network)} nodes. Try it with the refinement, or another method."
-        return Solution(tuple(Position(node, status="collapsed") for node in piece.nodes), method, notes=(note,))
+        return Solution(tuple(Position(node, status=Status.COLLAPSED) for node in piece.nodes), method, notes=(note,))
     if not network.has_frame:
         positions = answers.positions(piece, answers.to_scale(points, network))
         return Solution(positions, method, notes=(NO_FRAME + NO_SCALE * (not network.metric) + ".",))

@@ -6,10 +6,13 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-from motemap.gateway.output.site_map import Json, geojson, remarks
+from msgspec import json
+
+from motemap.gateway.output.site_map import Json, as_row, geojson, remarks
 from motemap.gateway.output.text import in_order, positions_table
 from motemap.inputs import node_id
 from motemap.localization.links import Anchors
+from motemap.storage.site_map import SiteMap
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,15 +21,16 @@ if TYPE_CHECKING:
 class Result(Mapping[str, SimpleNamespace]):
     """Node id to its position, which has `node`, `x`, `y`, `z`, `radius95` and `status`. What is unknown is None."""
 
-    def __init__(self, site_map: Json, truth: Anchors | None) -> None:
+    def __init__(self, site_map: SiteMap, truth: Anchors | None) -> None:
         self._map = site_map
         self._truth = truth
-        self._positions = {row["node"]: SimpleNamespace(**row) for row in in_order(site_map["positions"])}
-        self.method: str = site_map["method"]
-        self.advice: list[str] = site_map["advice"]
-        self.survey = SimpleNamespace(**site_map["survey"])
-        self.channel = SimpleNamespace(**site_map["channel"]) if site_map["channel"] else None
-        self.accuracy = SimpleNamespace(**site_map["accuracy"]) if truth is not None else None
+        self._positions = {row.node: SimpleNamespace(**as_row(row)) for row in in_order(site_map.positions)}
+        fields = self.to_dict()
+        self.method: str = fields["method"]
+        self.advice: list[str] = fields["advice"]
+        self.survey = SimpleNamespace(**fields["survey"])
+        self.channel = SimpleNamespace(**fields["channel"]) if fields["channel"] else None
+        self.accuracy = SimpleNamespace(**fields["accuracy"]) if truth is not None else None
 
     def __getitem__(self, node: str | int) -> SimpleNamespace:
         return self._positions[node_id(node)]
@@ -45,7 +49,7 @@ class Result(Mapping[str, SimpleNamespace]):
 
     def to_dict(self) -> Json:
         """What `motemap locate --format json` prints."""
-        return self._map
+        return json.decode(json.encode(self._map), type=Json)
 
     def to_geojson(self) -> Json:
         return geojson(self._map)

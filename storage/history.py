@@ -1,19 +1,17 @@
 """The last solution, whole, and the maps published before it."""
 
-import math
 import zlib
 from collections.abc import Iterator
-from typing import Any
 
 import msgspec
 from sqlalchemy import Select, func, select
 
-from motemap.localization.solution import Position, Solution
+from motemap.localization.solution import Position, Solution, Status
+from motemap.storage.damage import DamagedBlock
 from motemap.storage.database import Database, get_block, get_state, put_state
 from motemap.storage.packing import inflate
 from motemap.storage.schema import maps
-
-Json = dict[str, Any]
+from motemap.storage.site_map import MapPosition, SiteMap
 
 TRAIL_MAPS = 50
 LONGEST_GAP = 3600  # seconds between stored maps while nothing moves
@@ -30,13 +28,13 @@ class Latest(msgspec.Struct, frozen=True):
     gone: tuple[Position, ...]  # nodes that have fallen silent, the most recently heard first
     last_heard: dict[str, float]  # on the store's clock
     settings: str  # a digest of the anchors and options that the solution was made with
-    site_map: Json
+    site_map: SiteMap
 
 
 class History:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._stored: tuple[float, Json] | None = None
+        self._stored: tuple[float, SiteMap] | None = None
 
     def save(self, latest: Latest, clock: float) -> None:
         """The map joins the history only if it tells something new, or after an hour, which spares the disk."""
@@ -45,7 +43,7 @@ class History:
         with self._database.writing() as connection:
             put_state(connection, "latest", _compressed(latest))
             if news:
-                time = clock if site_map["time"] is None else site_map["time"]
+                time = clock if site_map.time is None else site_map.time
                 connection.execute(maps.insert().values(clock=clock, time=time, data=_compressed(site_map)))
         if news:
             self._stored = clock, site_map
@@ -63,16 +61,21 @@ class History:
             first, last = (connection.scalar(select(end(maps.c.time))) for end in (func.min, func.max))
         return None if first is None else (first, last)
 
-    def map_at(self, time: float) -> Json | None:
+    def map_at(self, time: float) -> SiteMap | None:
         found = self._maps(OUTLINE.where(maps.c.time <= time).order_by(maps.c.time.desc()).limit(1))
-        return next((msgspec.json.decode(text, type=Json) for _, text in found), None)
+        return next((site_map for _, site_map in found), None)
 
     def trail(self, node: str) -> list[tuple[float, float, float]]:
         found = self._maps(OUTLINE.order_by(maps.c.id.desc()).limit(TRAIL_MAPS))
-        return [(time, *place) for time, text in found if (place := _place(text, node))][::-1]
+        return [
+            (time, *position.place)
+            for time, site_map in found
+            for position in site_map.positions
+            if position.node == node and position.place and position.status != Status.SILENT
+        ][::-1]
 
-    def _maps(self, query: Select[int, float]) -> Iterator[tuple[float, bytes]]:
-        """The time and the JSON of each map that is sound."""
+    def _maps(self, query: Select[int, float]) -> Iterator[tuple[float, SiteMap]]:
+        """Each undamaged map, with its time."""
         damage, blocks = self._database.damage, []
         with self._database.reading() as connection:
             for row, time in connection.execute(query).all():
@@ -80,29 +83,26 @@ class History:
                     blocks.append((row, time, get_block(connection, maps, row)))
         for row, time, data in blocks:
             with damage.passing_over("maps", row, time):
-                yield time, inflate(data)
+                yield time, _decoded(data)
 
 
-def _place(text: bytes, node: str) -> tuple[float, float] | None:
-    """Parses only the node's own position, a flat object whose first key is `node` and whose other text is a status."""
-    _, found, rest = text.partition(b'"positions":[')[2].partition(msgspec.json.encode({"node": node})[:-1])
-    position = msgspec.json.decode(found + rest[: rest.find(b"}") + 1], type=Json) if found else {}
-    if position.get("x") is None or position["status"] in ("silent", "relative"):
-        return None
-    return position["x"], position["y"]
+def _decoded(data: bytes) -> SiteMap:
+    try:
+        return msgspec.json.decode(inflate(data), type=SiteMap)
+    except msgspec.DecodeError as error:
+        raise DamagedBlock(f"a map is damaged ({error})") from error
 
 
 def _compressed(value: object) -> bytes:
     return zlib.compress(msgspec.json.encode(value, enc_hook=lambda number: number.tolist()))  # NumPy's scalars
 
 
-def _differ(stored: Json, site_map: Json) -> bool:
-    before, after = stored["positions"], site_map["positions"]
+def _differ(stored: SiteMap, site_map: SiteMap) -> bool:
+    before, after = stored.positions, site_map.positions
     return len(before) != len(after) or any(map(_changed, before, after))
 
 
-def _changed(old: Json, new: Json) -> bool:
-    if (old["node"], old["status"], old["x"] is None) != (new["node"], new["status"], new["x"] is None):
+def _changed(old: MapPosition, new: MapPosition) -> bool:
+    if (old.node, old.status, old.x is None) != (new.node, new.status, new.x is None):
         return True
-    step = math.dist(*([position[axis] or 0 for axis in "xyz"] for position in (old, new)))
-    return step > max(SMALLEST_STEP, STEP_OF_RADIUS * (new["radius95"] or 0))
+    return old.distance(new) > max(SMALLEST_STEP, STEP_OF_RADIUS * (new.radius95 or 0))

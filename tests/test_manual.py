@@ -9,6 +9,7 @@ import pytest
 
 import motemap as api
 from motemap.drivers.formats import FORMATS
+from motemap.localization.solution import Status
 from tests.support.manual import DOCS, ROOT, examples
 from tests.support.service import motemap
 from tests.support.site import lines, readings, write_anchors
@@ -45,11 +46,9 @@ def test_the_readme_leads_to_every_page():
 
 
 def test_every_status_is_explained_in_the_manual_and_on_the_page():
-    sources = "".join(path.read_text() for top in ("localization", "gateway") for path in (ROOT / top).rglob("*.py"))
-    given = set(re.findall(r'status="(\w+)"', sources))
     table = (DOCS / "commands.md").read_text().partition("| Status |")[2].partition("\n\n")[0]
     on_page = re.findall(r'^  \["(\w+)", \[', (ROOT / "gateway/web/static/statuses.js").read_text(), re.MULTILINE)
-    assert {"unconfirmed"} < given <= set(re.findall(r"^\| `(\w+)`", table, re.MULTILINE)) == set(on_page)
+    assert set(Status) == set(re.findall(r"^\| `(\w+)`", table, re.MULTILINE)) == set(on_page)
 
 
 def test_getting_started(service, pty, tmp_path):

@@ -21,6 +21,7 @@ from motemap.gateway.output.site_map import accuracy_line, scored
 from motemap.gateway.output.text import positions_table
 from motemap.gateway.service.main import Service
 from motemap.localization.simulator import Radio, Site, simulate
+from motemap.storage.site_map import SiteMap
 
 SOLVES_UNATTENDED = 2
 ROUND_SECONDS = 1.0
@@ -88,7 +89,7 @@ def _show(site: Site, service: Service, maps: SimpleQueue[bytes], solves: int | 
     count = 0
     with suppress(BrokenPipeError):  # as after `head`
         while count != solves:
-            site_map, count = scored(json.decode(maps.get()), site.truth), count + 1
+            site_map, count = scored(json.decode(maps.get(), type=SiteMap), site.truth), count + 1
             if count == (solves or 1):
                 click.echo(f"\n{positions_table(site_map)}\n")
             click.echo(f"Solve {count}. {accuracy_line(site_map)}")

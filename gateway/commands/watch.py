@@ -3,9 +3,9 @@
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from queue import Empty, SimpleQueue
+from typing import NamedTuple
 
 import click
 import msgspec
@@ -16,22 +16,18 @@ from rich.text import Text
 from motemap.drivers.errors import InputError
 from motemap.gateway.commands.options import broker_options, chosen_broker
 from motemap.gateway.mqtt.brief_client import PATIENCE_SECONDS, visit
-from motemap.gateway.output.site_map import Json, plain, remarks
+from motemap.gateway.output.site_map import plain, remarks
 from motemap.gateway.output.text import COLUMNS, cells, in_order, positions_table
-from motemap.localization.solution import Position
+from motemap.localization.solution import Status
+from motemap.storage.site_map import SiteMap
 
 STATES = {b"online": "The service is online.", b"offline": "The service is offline."}
-STYLES = {"ok": "", "anchor": "cyan", "silent": "dim", "suspect": "red"}
+STYLES = {Status.OK: "", Status.ANCHOR: "cyan", Status.SILENT: "dim", Status.SUSPECT: "red"}
 
 
-@dataclass
-class Map:
-    """What `watch` needs of `motemap/map`."""
-
-    time: float
-    method: str
-    positions: list[Position]
-    advice: list[str]
+class Update(NamedTuple):
+    time: str  # local, in ISO 8601
+    site_map: SiteMap
 
 
 @click.command()
@@ -53,7 +49,7 @@ def command(nodes: tuple[str, ...], config: str | None, url: str | None, prefix:
 
 def _news(
     messages: SimpleQueue[tuple[str, bytes]], map_topic: str, nodes: tuple[str, ...], patience: float | None
-) -> Iterator[Json | str]:
+) -> Iterator[Update | str]:
     """Maps, and sentences on the state of the service."""
     while True:
         try:
@@ -66,44 +62,48 @@ def _news(
             yield STATES.get(payload, "The service's state is unknown.") if topic else "Lost the broker; trying again."
 
 
-def _decoded(payload: bytes, nodes: tuple[str, ...]) -> Json | str:
+def _decoded(payload: bytes, nodes: tuple[str, ...]) -> Update | str:
     try:
-        site_map: Json = msgspec.to_builtins(msgspec.json.decode(payload, type=Map))
-        time = datetime.fromtimestamp(site_map["time"], UTC).astimezone().isoformat(timespec="seconds")
+        site_map = msgspec.json.decode(payload, type=SiteMap)
+        if site_map.time is None or site_map.method is None:
+            raise ValueError("it needs a time and a method")
+        time = datetime.fromtimestamp(site_map.time, UTC).astimezone().isoformat(timespec="seconds")
     except (ValueError, OverflowError, OSError) as error:
         return plain(f"Ignored a message that is not a map: {error}")
-    return site_map | {"time": time, "positions": [p for p in site_map["positions"] if not nodes or p["node"] in nodes]}
+    watched = tuple(position for position in site_map.positions if not nodes or position.node in nodes)
+    return Update(time, msgspec.structs.replace(site_map, positions=watched))
 
 
-def _print_lines(news: Iterator[Json | str], once: bool) -> None:
+def _print_lines(news: Iterator[Update | str], once: bool) -> None:
     click.echo("\t".join(["time", *COLUMNS]))
     for item in news:
         if isinstance(item, str):
             click.echo(item, err=True)
             continue
-        for position in in_order(item["positions"]):
-            click.echo("\t".join([item["time"], *cells(position, COLUMNS)]))
+        for position in in_order(item.site_map.positions):
+            click.echo("\t".join([item.time, *cells(position, COLUMNS)]))
         if once:
             return
 
 
-def _show_live(news: Iterator[Json | str], state: str) -> None:
-    console, site_map = Console(), None
+def _show_live(news: Iterator[Update | str], state: str) -> None:
+    console, update = Console(), None
     with Live(_screen(state, None, console), console=console, auto_refresh=False) as live:
         for item in news:
-            state, site_map = (item, site_map) if isinstance(item, str) else (state, item)
-            live.update(_screen(state, site_map, console), refresh=True)
+            state, update = (item, update) if isinstance(item, str) else (state, item)
+            live.update(_screen(state, update, console), refresh=True)
 
 
-def _screen(state: str, site_map: Json | None, console: Console) -> Text:
+def _screen(state: str, update: Update | None, console: Console) -> Text:
     """Built from `Text`, which rich never reads as markup."""
-    if site_map is None:
+    if update is None:
         return Text(f"{state} No map yet.")
-    heading, *rows = positions_table(site_map).split("\n")
-    statuses = [position["status"] for position in in_order(site_map["positions"])]
+    time, site_map = update
+    heading, *rows = positions_table(site_map, COLUMNS).split("\n")
+    statuses = [position.status for position in in_order(site_map.positions)]
     advice = remarks(site_map)
     room = max(console.height - sum(1 + len(sentence) // console.width for sentence in advice) - 5, 1)
-    lines = [Text(plain(f"{state} Solved at {site_map['time']} by {site_map['method']}.")), Text(heading, "bold")]
+    lines = [Text(plain(f"{state} Solved at {time} by {site_map.method}.")), Text(heading, "bold")]
     lines += [Text(row, STYLES.get(status, "yellow")) for row, status in zip(rows[:room], statuses, strict=False)]
     if len(rows) > room:
         lines.append(Text(f"and {len(rows) - room} more; name the nodes to watch, or pipe the output", "dim"))

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motemap.drivers.errors import InputError
-from motemap.drivers.files import Progress, blaming, read_chunks
+from motemap.drivers.files import Progress, errors_in, read_chunks
 from motemap.drivers.formats import make_decoder
 from motemap.drivers.limits import MAX_LINE
 from motemap.drivers.readings import NO_CHANNEL, Batch, Floats
@@ -101,13 +101,13 @@ def plain_numbers(column: Floats) -> list[float]:
 def is_recording(path: str | Path) -> bool:
     if not os.path.isfile(path):  # a pipe can be read only once
         return False
-    with blaming(path), closing(read_chunks(path)) as chunks:  # type: ignore[type-var]
+    with errors_in(path), closing(read_chunks(path)) as chunks:  # type: ignore[type-var]
         return next(chunks, b"").startswith(tuple((header + START).encode() for header in HEADERS.values()))
 
 
 def read_recording(path: str, progress: Progress) -> Iterator[Batch | Solved | Restarted]:
     decoder, unended = make_decoder("csv"), b""
-    with blaming(path):
+    with errors_in(path):
         for chunk in read_chunks(path, progress):
             text, newline, unended = (unended[-MAX_LINE:] + chunk).rpartition(b"\n")
             first, *marked = (b"\n" + text + newline).split(b"\n# ")

@@ -14,10 +14,11 @@ from motemap.gateway.mapping.solver_process import Solver
 from motemap.gateway.output.site_map import describe
 from motemap.gateway.site import Site
 from motemap.localization.links import Anchors, Links
-from motemap.localization.solution import Position, Solution
+from motemap.localization.solution import Position, Solution, Status
 from motemap.storage.average import over_channels
 from motemap.storage.history import Latest
 from motemap.storage.roster import MOST_STRANGERS
+from motemap.storage.site_map import SiteMap
 
 MOST_LOOSE_ENDS = 200
 
@@ -59,7 +60,7 @@ class Tracker:
         # Counted from the newest reading, so that an outage or a clock jump forgets nobody.
         gone = _gone(before, solution, last_heard, max(last_heard.values(), default=0) - task.solve.forget)
         site_map = describe(solution, stamp, task.site.frame, gone)
-        shown = (position["node"] for position in site_map["positions"])
+        shown = (position.node for position in site_map.positions)
         last_heard = {node: last_heard[node] for node in shown if node in last_heard}
         self.latest = Latest(solution, gone, last_heard, settings, site_map)
         self.links, self._solved = over_channels(links), digest
@@ -72,15 +73,15 @@ class Tracker:
     def remember(self, heard: dict[str, float]) -> None:
         """Takes note of nodes that were heard before the first solve."""
         if heard:
-            gone = tuple(Position(node, status="silent") for node in heard)
-            self.latest = Latest(Solution((), ""), gone, heard, "", {})
+            gone = tuple(Position(node, status=Status.SILENT) for node in heard)
+            self.latest = Latest(Solution((), ""), gone, heard, "", SiteMap())
 
     def _solve(self, task: Task, links: Links, previous: Solution | None) -> Solution:
         began = time.monotonic()
         links, strays = _without_strays(links, task.site.anchors)
         solution = self._solver.solve(task.solve.timeout, links=links, previous=previous, **task.arguments())
         self.solve_seconds = time.monotonic() - began
-        unconfirmed = [Position(node, status="unconfirmed") for node in strays]
+        unconfirmed = [Position(node, status=Status.UNCONFIRMED) for node in strays]
         return replace(solution, positions=tuple(sorted([*solution.positions, *unconfirmed], key=lambda p: p.node)))
 
 
@@ -96,12 +97,12 @@ def _gone(before: Latest | None, now: Solution, heard: Mapping[str, float], sinc
     earlier = (*before.solution.positions, *before.gone) if before else ()
     present = {position.node for position in now.positions}
     gone = [
-        replace(position, status="silent")
-        if position.status != "relative"
-        else Position(position.node, status="silent")
+        replace(position, status=Status.SILENT)
+        if position.status != Status.RELATIVE
+        else Position(position.node, status=Status.SILENT)
         for position in earlier
         if position.node not in present
-        and position.status != "unconfirmed"
+        and position.status != Status.UNCONFIRMED
         and heard.get(position.node, -np.inf) > since
     ]
     gone.sort(key=lambda position: (position.x is None, -heard[position.node]))

@@ -1,11 +1,15 @@
 """Home Assistant's MQTT discovery: a device per node, whose state changes only when the node has moved."""
 
 import json
-import math
 import re
 
+from msgspec import UNSET
+from msgspec.structs import replace
+
 from motemap.gateway.config.tables import HomeAssistantSettings
-from motemap.gateway.output.site_map import Json, in_frame
+from motemap.gateway.output.site_map import Json, as_row
+from motemap.localization.solution import Status
+from motemap.storage.site_map import MapPosition, SiteMap
 
 SENSORS = {"x": "X", "y": "Y", "z": "Z", "radius95": "Error radius", "status": "Status"}
 
@@ -16,7 +20,7 @@ class HomeAssistant:
     def __init__(self, settings: HomeAssistantSettings, mqtt_prefix: str) -> None:
         self._settings = settings
         self._prefix = mqtt_prefix
-        self._states: dict[str, Json] = {}
+        self._states: dict[str, MapPosition] = {}
         self._published: dict[str, bytes] = {}
         self._resend = False
 
@@ -24,10 +28,10 @@ class HomeAssistant:
         """Make the next `messages` complete, for a broker that may have lost what it retained."""
         self._resend = True
 
-    def messages(self, site_map: Json) -> list[tuple[str, bytes]]:
+    def messages(self, site_map: SiteMap) -> list[tuple[str, bytes]]:
         """Topics and payloads to publish retained. An empty payload removes what belonged to a node that is gone."""
-        real = [position for position in site_map["positions"] if position["status"] != "unconfirmed"]
-        self._states = {position["node"]: self._steady(position) for position in real}
+        real = [position for position in site_map.positions if position.status != Status.UNCONFIRMED]
+        self._states = {position.node: self._steady(position) for position in real}
         wanted = {
             topic: json.dumps(payload).encode()
             for state in self._states.values()
@@ -41,31 +45,25 @@ class HomeAssistant:
         self._published = wanted
         return news
 
-    def _steady(self, position: Json) -> Json:
+    def _steady(self, position: MapPosition) -> MapPosition:
         """The state last sent, unless the position or its radius has left the dead band or its status has changed."""
-        state = dict(position)
-        if not in_frame(state):
-            state |= dict.fromkeys(("x", "y", "z", "radius95"))
-        if state.get("latitude") is not None and state["radius95"] is not None:
-            state["gps_accuracy"] = state["radius95"]
-        last = self._states.get(state["node"])
-        if last is None or last["status"] != state["status"] or _known(last) != _known(state):
+        state = position if position.place else replace(position, x=None, y=None, z=None, radius95=None)
+        last = self._states.get(state.node)
+        if last is None or last.status != state.status or _payload(last).keys() != _payload(state).keys():
             return state
-        shift = [(state[key] or 0) - (last[key] or 0) for key in ("x", "y", "z", "radius95")]
-        return state if max(math.hypot(*shift[:3]), abs(shift[3])) > self._settings.dead_band else last
+        change = max(state.distance(last), abs((state.radius95 or 0) - (last.radius95 or 0)))
+        return state if change > self._settings.dead_band else last
 
-    def _device(self, state: Json) -> dict[str, Json]:
+    def _device(self, state: MapPosition) -> dict[str, Json]:
         """The configuration of each of a node's entities, then its state, by topic."""
-        gateway, node = _slug(self._prefix), _slug(state["node"])
+        gateway, node = _slug(self._prefix), _slug(state.node)
         state_topic = f"{self._prefix}/home-assistant/{node}"
-        entities = {
-            ("sensor", key): _sensor(key, state_topic) for key in SENSORS if key != "z" or state[key] is not None
-        }
-        if "latitude" in state:
+        entities = {("sensor", key): _sensor(key, state_topic) for key in SENSORS if key != "z" or state.z is not None}
+        if state.latitude is not UNSET:
             entities["device_tracker", "tracker"] = {"name": None, "json_attributes_topic": state_topic}
         shared = {
             "availability_topic": f"{self._prefix}/status",
-            "device": {"identifiers": [f"{gateway}-{node}"], "name": f"Node {state['node']}"},
+            "device": {"identifiers": [f"{gateway}-{node}"], "name": f"Node {state.node}"},
             "origin": {"name": "motemap"},
         }
         configurations = {
@@ -76,8 +74,7 @@ class HomeAssistant:
             }
             for (component, key), entity in entities.items()
         }
-        # A tracker complains of a latitude that is not a number, so what is unknown is left out.
-        return configurations | {state_topic: {key: state[key] for key in _known(state)}}
+        return configurations | {state_topic: _payload(state)}
 
 
 def _sensor(key: str, state_topic: str) -> Json:
@@ -85,8 +82,12 @@ def _sensor(key: str, state_topic: str) -> Json:
     return sensor if key == "status" else sensor | {"unit_of_measurement": "m", "state_class": "measurement"}
 
 
-def _known(state: Json) -> list[str]:
-    return [key for key, value in state.items() if value is not None]
+def _payload(state: MapPosition) -> Json:
+    """What is unknown is left out, since a device tracker rejects a latitude that is not a number."""
+    payload = {key: value for key, value in as_row(state).items() if value is not None}
+    if "latitude" in payload and state.radius95 is not None:
+        payload["gps_accuracy"] = state.radius95
+    return payload
 
 
 def _slug(text: str) -> str:

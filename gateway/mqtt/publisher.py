@@ -9,7 +9,8 @@ from msgspec.json import encode
 from motemap.gateway.config import Config
 from motemap.gateway.mqtt.connection import Connection
 from motemap.gateway.mqtt.home_assistant import HomeAssistant
-from motemap.gateway.output.site_map import Json
+from motemap.gateway.output.site_map import Json, as_row
+from motemap.storage.site_map import SiteMap
 
 
 def home_topic(prefix: str, edge: str | None) -> str:
@@ -24,27 +25,26 @@ def topic_level(node: str) -> str:
 class Publisher:
     """While the broker is away, only the latest state is kept for it."""
 
-    def __init__(self, connection: Connection, config: Config, site_map: Json | None = None) -> None:
+    def __init__(self, connection: Connection, config: Config, site_map: SiteMap | None = None) -> None:
         self._connection = connection
         self._home = home_topic(config.mqtt.prefix, config.edge)
         self._assistant = config.home_assistant and HomeAssistant(config.home_assistant, config.mqtt.prefix)
         self._map = site_map
-        self._retained = {position["node"] for position in site_map["positions"]} if site_map else set()
+        self._retained = {position.node for position in site_map.positions} if site_map else set()
         self._caught_up = 0
         self._turn = threading.Lock()
 
-    def map(self, site_map: Json) -> None:
+    def map(self, site_map: SiteMap) -> None:
         with self._turn:
             before, self._map = self._map, site_map
             self._send_map()
-        earlier = {position["node"]: position for position in before["positions"]} if before else {}
-        for position in site_map["positions"]:
-            if position["node"] in site_map["moved"]:
-                was = earlier.get(position["node"])
-                event = {"event": "moved", **position, "from": was and {axis: was[axis] for axis in "xyz"}}
-                self._connection.publish(
-                    f"{self._home}/event", encode(event | {"time": site_map["time"]}), retain=False
-                )
+        earlier = {position.node: position for position in before.positions} if before else {}
+        for position in site_map.positions:
+            if position.node in site_map.moved:
+                was = earlier.get(position.node)
+                origin = was and {"x": was.x, "y": was.y, "z": was.z}
+                event = {"event": "moved", **as_row(position), "from": origin, "time": site_map.time}
+                self._connection.publish(f"{self._home}/event", encode(event), retain=False)
 
     def health(self, report: Json) -> None:
         if self._connection.connected.is_set():
@@ -66,8 +66,8 @@ class Publisher:
         site_map, publish = self._map, self._connection.publish
         if not site_map or not self._connection.connected.is_set():
             return
-        about = {"method": site_map["method"], "time": site_map["time"]}
-        payloads = {position["node"]: encode(position | about) for position in site_map["positions"]}
+        about = {"method": site_map.method, "time": site_map.time}
+        payloads = {position.node: encode(as_row(position) | about) for position in site_map.positions}
         for node, payload in (dict.fromkeys(self._retained, b"") | payloads).items():  # an empty one clears the topic
             publish(f"{self._home}/position/{topic_level(node)}", payload)
         self._retained = set(payloads)

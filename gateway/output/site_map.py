@@ -1,17 +1,21 @@
-"""A solution as the plain data and the sentences that the command line, MQTT and the page all show."""
+"""A solution as the map and the sentences that the command line, MQTT and the page all show."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, fields
-from typing import Any
+from dataclasses import asdict, replace
+from typing import Any, TypeVar
+
+from msgspec import UNSET, structs, to_builtins
 
 from motemap.drivers.errors import InputError
 from motemap.gateway.geo import Frame
-from motemap.localization.errors import accuracy, node_errors
+from motemap.localization.errors import Accuracy, accuracy, node_errors
 from motemap.localization.links import Anchors
-from motemap.localization.solution import Position, Solution
+from motemap.localization.solution import Channel, Position, Solution, Status
+from motemap.storage.site_map import MapPosition, SiteMap
 
 Json = dict[str, Any]
+Figures = TypeVar("Figures", Accuracy, Channel)
 
 DEGREE_DIGITS = 8  # about a millimetre
 MOST_NAMED = 10
@@ -20,24 +24,20 @@ NEEDS_DEGREES = "GeoJSON needs anchors with the columns node,latitude,longitude"
 
 def describe(
     solution: Solution, time: float | None = None, frame: Frame | None = None, gone: Sequence[Position] = ()
-) -> Json:
-    """The payload of `motemap/map`, with the nodes `gone` silent. A frame adds each latitude and longitude."""
+) -> SiteMap:
+    """The map of a solution and of the silent nodes `gone`. A frame adds each latitude and longitude."""
     positions = sorted([*solution.positions, *gone], key=lambda position: position.node) if gone else solution.positions
-    survey, channel = solution.survey, solution.channel
-    return {
-        "time": time,
-        "method": solution.method,
-        "positions": [_position(position, frame) for position in positions],
-        "channel": channel and {name: _rounded(value) for name, value in asdict(channel).items()},
-        "survey": {
-            "expected_error": _rounded(survey.expected_error),
-            "suspects": [asdict(suspect) for suspect in survey.suspects],
-            "next_anchor": survey.next_anchor,
-        },
-        "moved": list(solution.moved),
-        "notes": list(solution.notes),
-        "advice": _unheard_anchors(solution) + advice(solution),
-    }
+    rounded = tuple(map(_map_position, positions))
+    return SiteMap(
+        time=time,
+        method=solution.method,
+        positions=_with_degrees(rounded, frame) if frame else rounded,
+        channel=solution.channel and _rounded_figures(solution.channel),
+        survey=replace(solution.survey, expected_error=_rounded(solution.survey.expected_error)),
+        moved=solution.moved,
+        notes=solution.notes,
+        advice=(*_unheard_anchors(solution), *advice(solution)),
+    )
 
 
 def advice(solution: Solution) -> list[str]:
@@ -57,9 +57,9 @@ def advice(solution: Solution) -> list[str]:
 
 
 def _unheard_anchors(solution: Solution) -> list[str]:
-    """A solve calls only anchors `silent`. Most often the survey names them in another way than the motes do."""
-    silent = [position.node for position in solution.positions if position.status == "silent"]
-    heard = [position.node for position in solution.positions if position.status != "silent"]
+    """In a solution only anchors are silent. The usual cause is that the survey and the motes use different ids."""
+    silent = [position.node for position in solution.positions if position.status == Status.SILENT]
+    heard = [position.node for position in solution.positions if position.status != Status.SILENT]
     if not silent or not heard:
         return []
     return [
@@ -77,46 +77,52 @@ def tally(statuses: Iterable[str]) -> str:
     return ", ".join(f"{count} {status}" for status, count in Counter(statuses).most_common())
 
 
-def scored(site_map: Json, truth: Anchors) -> Json:
+def scored(site_map: SiteMap, truth: Anchors) -> SiteMap:
     """The map with each position's `error` in metres, and the `accuracy` of the whole."""
-    names = [field.name for field in fields(Position)]
-    positions = tuple(Position(*(row[name] for name in names)) for row in site_map["positions"])
-    solution = Solution(positions, site_map["method"])
-    errors, figures = node_errors(solution, truth), asdict(accuracy(solution, truth))
-    return site_map | {
-        "positions": [row | {"error": _rounded(errors.get(row["node"]))} for row in site_map["positions"]],
-        "accuracy": {name: _rounded(value) if isinstance(value, float) else value for name, value in figures.items()},
-    }
-
-
-def accuracy_line(scored_map: Json) -> str:
-    figures = scored_map["accuracy"]
-    if not figures["placed"]:
-        return "No error to report: no node has both a true position and an estimate in the anchors' frame."
-    line = "Error of {placed} nodes: RMSE {rmse:.2f} m, mean {mean:.2f} m, 95th percentile {p95:.2f} m".format(
-        **figures
+    positions = tuple(Position(p.node, p.x, p.y, p.z, p.radius95, p.status) for p in site_map.positions)
+    solution = Solution(positions, site_map.method or "")
+    errors = node_errors(solution, truth)
+    return structs.replace(
+        site_map,
+        positions=tuple(structs.replace(p, error=_rounded(errors.get(p.node))) for p in site_map.positions),
+        accuracy=_rounded_figures(accuracy(solution, truth)),
     )
-    if figures["coverage"] is not None:
-        line += f", coverage {figures['coverage']:.0%} (within radius95)"
-    return line + (f"; {figures['unplaced']} more not placed." if figures["unplaced"] else ".")
 
 
-def remarks(site_map: Json) -> list[str]:
+def accuracy_line(site_map: SiteMap) -> str:
+    figures = site_map.accuracy
+    if figures is UNSET or not figures.placed:
+        return "No error to report: no node has both a true position and an estimate in the anchors' frame."
+    line = (
+        f"Error of {figures.placed} nodes: RMSE {figures.rmse:.2f} m, mean {figures.mean:.2f} m, "
+        f"95th percentile {figures.p95:.2f} m"
+    )
+    if figures.coverage is not None:
+        line += f", coverage {figures.coverage:.0%} (within radius95)"
+    return line + (f"; {figures.unplaced} more not placed." if figures.unplaced else ".")
+
+
+def remarks(site_map: SiteMap) -> list[str]:
     """The lines that go below a table on a terminal."""
-    sentences = [*site_map["advice"], *([accuracy_line(site_map)] if "accuracy" in site_map else [])]
+    sentences = [*site_map.advice, *([] if site_map.accuracy is UNSET else [accuracy_line(site_map)])]
     return [plain(sentence) for sentence in sentences]
 
 
-def geojson(site_map: Json) -> Json:
+def as_row(position: MapPosition) -> Json:
+    """The position's columns by name, without those that its map does not have."""
+    row: Json = to_builtins(position)
+    return row
+
+
+def geojson(site_map: SiteMap) -> Json:
     """A feature per node (RFC 7946). Heights stay among the properties, since they are not above the ellipsoid."""
-    if "latitude" not in next(iter(site_map["positions"]), ()):
+    if not site_map.positions or site_map.positions[0].latitude is UNSET:
         raise InputError(NEEDS_DEGREES)
     features = []
-    for position in site_map["positions"]:
-        properties = dict(position)
-        point = [properties.pop("longitude"), properties.pop("latitude")]
-        geometry = None if None in point else {"type": "Point", "coordinates": point}
-        features.append({"type": "Feature", "id": position["node"], "geometry": geometry, "properties": properties})
+    for position in site_map.positions:
+        geometry = position.place and {"type": "Point", "coordinates": [position.longitude, position.latitude]}
+        properties = as_row(structs.replace(position, latitude=UNSET, longitude=UNSET))
+        features.append({"type": "Feature", "id": position.node, "geometry": geometry, "properties": properties})
     return {"type": "FeatureCollection", "features": features}
 
 
@@ -125,18 +131,24 @@ def plain(text: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
-def in_frame(position: Json) -> bool:
-    """Whether a position is a place on the site, as opposed to none or one on a map of shape only."""
-    return position["x"] is not None and position["status"] != "relative"
+def _map_position(position: Position) -> MapPosition:
+    x, y, z, radius95 = map(_rounded, (position.x, position.y, position.z, position.radius95))
+    return MapPosition(position.node, x, y, z, radius95, position.status)
 
 
-def _position(position: Position, frame: Frame | None) -> Json:
-    lengths = {name: _rounded(getattr(position, name)) for name in ("x", "y", "z", "radius95")}
-    row: Json = {"node": position.node, **lengths, "status": position.status}
-    if frame:
-        latitude, longitude = frame.degrees(row["x"], row["y"]) if in_frame(row) else (None, None)
-        row |= {"latitude": _rounded(latitude, DEGREE_DIGITS), "longitude": _rounded(longitude, DEGREE_DIGITS)}
-    return row
+def _with_degrees(positions: Sequence[MapPosition], frame: Frame) -> tuple[MapPosition, ...]:
+    places = {position.node: position.place for position in positions if position.place}
+    degrees = dict(zip(places, frame.degrees(list(places.values())), strict=True))
+    located = []
+    for position in positions:
+        latitude, longitude = (_rounded(angle, DEGREE_DIGITS) for angle in degrees.get(position.node, (None, None)))
+        located.append(structs.replace(position, latitude=latitude, longitude=longitude))
+    return tuple(located)
+
+
+def _rounded_figures(figures: Figures) -> Figures:
+    changes: Json = {name: _rounded(value) for name, value in asdict(figures).items() if isinstance(value, float)}
+    return replace(figures, **changes)
 
 
 def _rounded(value: float | None, digits: int = 3) -> float | None:

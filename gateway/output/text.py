@@ -6,46 +6,48 @@ import sys
 from collections.abc import Sequence
 
 import click
+from msgspec import to_builtins
 
 from motemap.drivers.tables import write_table
-from motemap.gateway.output.site_map import Json, geojson, plain, remarks
+from motemap.gateway.output.site_map import as_row, geojson, plain, remarks
+from motemap.storage.site_map import MapPosition, SiteMap
 
 COLUMNS = ("node", "x", "y", "z", "radius95", "status")
 TEXT_COLUMNS = ("node", "status")
 DIGITS = {"latitude": 7, "longitude": 7}
 
 
-def print_map(site_map: Json, output: str) -> None:
+def print_map(site_map: SiteMap, output: str) -> None:
     """The map on standard output, and what there is to say about it on standard error."""
     if output == "table":
         click.echo(positions_table(site_map))
     elif output == "csv":
-        write_table(sys.stdout, columns(site_map), [list(row.values()) for row in site_map["positions"]])
+        write_table(sys.stdout, columns(site_map), [list(as_row(p).values()) for p in site_map.positions])
     else:
-        click.echo(json.dumps(geojson(site_map) if output == "geojson" else site_map, indent=2))
+        click.echo(json.dumps(geojson(site_map) if output == "geojson" else to_builtins(site_map), indent=2))
     sys.stdout.flush()
     for sentence in remarks(site_map):
         click.echo(sentence, err=True)
 
 
-def columns(site_map: Json) -> list[str]:
+def columns(site_map: SiteMap) -> list[str]:
     """The six that every position has, and any that this map adds."""
-    return list(next(iter(site_map["positions"]), COLUMNS))
+    return list(as_row(site_map.positions[0]) if site_map.positions else COLUMNS)
 
 
-def in_order(positions: list[Json]) -> list[Json]:
-    """As people count: node 9 comes before node 10."""
-    return sorted(positions, key=lambda row: re.sub(r"[0-9]+", lambda digits: digits[0].zfill(24), row["node"]))
+def in_order(positions: Sequence[MapPosition]) -> list[MapPosition]:
+    """In natural order: node 9 comes before node 10."""
+    return sorted(positions, key=lambda row: re.sub(r"[0-9]+", lambda digits: digits[0].zfill(24), row.node))
 
 
-def cells(position: Json, names: Sequence[str]) -> list[str]:
-    return [_cell(position[name], DIGITS.get(name, 2)) for name in names]
+def cells(position: MapPosition, names: Sequence[str]) -> list[str]:
+    return [_cell(getattr(position, name), DIGITS.get(name, 2)) for name in names]
 
 
-def positions_table(site_map: Json) -> str:
-    """Aligned columns, with no z for a flat site."""
-    positions = in_order(site_map["positions"])
-    names = [name for name in columns(site_map) if name != "z" or any(row["z"] is not None for row in positions)]
+def positions_table(site_map: SiteMap, names: Sequence[str] = ()) -> str:
+    """Aligned columns, by default all of the map's, with no z for a flat site."""
+    positions = in_order(site_map.positions)
+    names = [name for name in names or columns(site_map) if name != "z" or any(row.z is not None for row in positions)]
     rows = [names, *(cells(position, names) for position in positions)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     layout = [f"{'<' if name in TEXT_COLUMNS else '>'}{width}" for name, width in zip(names, widths, strict=True)]

@@ -18,12 +18,12 @@ from motemap.gateway.mapping.solver_process import Solver
 from motemap.gateway.mapping.tracker import Task
 from motemap.gateway.mqtt.connection import Connection
 from motemap.gateway.mqtt.publisher import Publisher
-from motemap.gateway.output.site_map import Json
 from motemap.gateway.problems import Problems
 from motemap.gateway.replay.timeline import Step
 from motemap.gateway.site import Site
 from motemap.storage.database import Database
 from motemap.storage.journal import Entry
+from motemap.storage.site_map import SiteMap
 from motemap.storage.store import Store
 
 CONNECT_SECONDS = 10
@@ -44,7 +44,7 @@ def open_pipeline(config: Config, site: Site, *, live_store: bool) -> Iterator[P
         yield pipeline
 
 
-def replay(pipeline: Pipeline, steps: Iterable[Step], *, must_end_solved: bool) -> Iterator[Json]:
+def replay(pipeline: Pipeline, steps: Iterable[Step], *, must_end_solved: bool) -> Iterator[SiteMap]:
     """The map of each solve. A last one is added if there was none, or on request if readings came after it."""
     now, unsolved = -math.inf, False
     entries: list[Entry] = []
@@ -82,7 +82,7 @@ def last_only(pipeline: Pipeline, steps: Iterable[Step]) -> Iterator[Step]:
     pipeline.tracker.remember(heard)
 
 
-def _solve(pipeline: Pipeline, now: float) -> Iterator[Json]:
+def _solve(pipeline: Pipeline, now: float) -> Iterator[SiteMap]:
     pipeline.solve(now, round(now, 3))
     for _ in pipeline.tidy(now, keep=None):
         pass
@@ -100,7 +100,7 @@ def paced(steps: Iterable[Step], speed: float) -> Iterator[Step]:
         yield step
 
 
-def published(maps: Iterable[Json], config: Config) -> Iterator[Json]:
+def published(maps: Iterable[SiteMap], config: Config) -> Iterator[SiteMap]:
     """It takes neither the status topic nor the client id of a service that may be running."""
     problems = Problems()
     with Connection(config.mqtt.for_guest(), problems, None) as connection:

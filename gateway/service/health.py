@@ -14,6 +14,7 @@ from motemap.gateway.service.ingest import Ingest
 from motemap.gateway.service.scheduler import Scheduler
 from motemap.localization.links import Links
 from motemap.storage.database import StoreError
+from motemap.storage.site_map import SiteMap
 
 VITAL = {"store", "broker", "solve", "forwarding"}  # with any of these at fault, the service is not doing its job
 CROWDED = "more new ids than the limit on nodes allows"
@@ -48,7 +49,7 @@ class Monitor:
             "time": round(time.time(), 3),
         }
 
-    def map(self) -> Json | None:
+    def map(self) -> SiteMap | None:
         latest = self._pipeline.tracker.latest
         return latest.site_map if latest else None
 
@@ -65,7 +66,7 @@ class Monitor:
             return self._pipeline.store.history.span()
         return None
 
-    def map_at(self, time: float) -> Json | None:
+    def map_at(self, time: float) -> SiteMap | None:
         with suppress(StoreError):
             return self._pipeline.store.history.map_at(time)
         return None

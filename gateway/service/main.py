@@ -71,7 +71,7 @@ class Service:
         intake, bookmarks = Intake(config.source, mqtt, site.aliases), Bookmarks(config.source, store.database)
         self._ingest = Ingest(intake, bookmarks, edges, pipeline, clock, problems)
         latest = None if config.edge else pipeline.tracker.latest
-        self._publisher = Publisher(connection, config, latest.site_map | {"moved": []} if latest else None)
+        self._publisher = Publisher(connection, config, replace(latest.site_map, moved=()) if latest else None)
         self._scheduler = Scheduler(config, pipeline, clock, problems, self._publisher.map)
         self.monitor = Monitor(self._ingest, pipeline, self._scheduler, clock, problems)
         self._reported: tuple[object, float] = None, 0

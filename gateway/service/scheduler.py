@@ -9,10 +9,11 @@ from motemap.drivers.errors import InputError
 from motemap.gateway.config import Config
 from motemap.gateway.mapping.heap import release_memory
 from motemap.gateway.mapping.pipeline import Pipeline
-from motemap.gateway.output.site_map import Json, remarks, tally
+from motemap.gateway.output.site_map import remarks, tally
 from motemap.gateway.problems import Problems
 from motemap.gateway.service.clock import Clock
 from motemap.localization.solution import SolveError
+from motemap.storage.site_map import SiteMap
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +22,7 @@ STALL_SECONDS = 300  # beyond the solve's own time limit
 
 class Scheduler(threading.Thread):
     def __init__(
-        self, config: Config, pipeline: Pipeline, clock: Clock, problems: Problems, publish: Callable[[Json], None]
+        self, config: Config, pipeline: Pipeline, clock: Clock, problems: Problems, publish: Callable[[SiteMap], None]
     ) -> None:
         super().__init__(name="scheduler", daemon=True)
         self.solves = 0
@@ -80,6 +81,6 @@ class Scheduler(threading.Thread):
             self.solves += 1
             self._publish(latest.site_map)
             if self.solves == 1:
-                log.info("The first map has %s", tally(position["status"] for position in latest.site_map["positions"]))
+                log.info("The first map has %s", tally(position.status for position in latest.site_map.positions))
                 for sentence in remarks(latest.site_map):
                     log.info("%s", sentence)

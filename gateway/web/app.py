@@ -11,10 +11,10 @@ from bottle import Bottle, HTTPError, HTTPResponse, abort, request, response, st
 
 from motemap.drivers.readings import InputError
 from motemap.gateway.config.tables import WebSettings
-from motemap.gateway.output.site_map import Json, describe, geojson
+from motemap.gateway.output.site_map import Json, geojson
 from motemap.gateway.web import links, metrics
 from motemap.gateway.web.view import View
-from motemap.localization.solution import Solution
+from motemap.storage.site_map import SiteMap
 
 STATIC = Path(__file__).with_name("static")
 IMAGES = {
@@ -29,7 +29,7 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",
 }
-NO_MAP = describe(Solution((), "")) | {"method": None}
+NO_MAP = SiteMap()
 
 
 def application(settings: WebSettings, view: View, folder: Path) -> WSGIApplication:
@@ -62,7 +62,7 @@ def _status(view: View, settings: WebSettings) -> Json:
     """What the page polls: small, and enough to tell when there is more to fetch."""
     return {
         "now": time.time(),
-        "solved": (view.map() or NO_MAP)["time"],
+        "solved": (view.map() or NO_MAP).time,
         "history": view.span(),
         "last_heard": view.last_heard().get(node) if (node := _node_asked()) else None,
         "health": view.health(),
@@ -74,7 +74,7 @@ def _node(view: View, node: str) -> Json:
     return {"trail": view.trail(node), **links.of_node(view.links(), node)}
 
 
-def _geojson(site_map: Json) -> HTTPResponse:
+def _geojson(site_map: SiteMap) -> HTTPResponse:
     try:
         return HTTPResponse(msgspec.json.encode(geojson(site_map)), content_type="application/geo+json")
     except InputError as error:
@@ -105,7 +105,7 @@ def _check_host(settings: WebSettings) -> None:
         abort(403, "this host name is not in [web] hosts")
 
 
-def _json(data: Json, status: int = 200) -> HTTPResponse:
+def _json(data: Json | SiteMap, status: int = 200) -> HTTPResponse:
     return HTTPResponse(msgspec.json.encode(data), status, content_type="application/json")
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import asdict
 
 from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
@@ -9,6 +10,7 @@ from prometheus_client.registry import Collector
 
 from motemap.gateway.output.site_map import Json
 from motemap.gateway.web.view import View
+from motemap.storage.site_map import SiteMap
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -50,15 +52,16 @@ def _sources(sources: list[Json]) -> Iterator[Metric]:
     yield states
 
 
-def _solve(site_map: Json) -> Iterator[Metric]:
+def _solve(site_map: SiteMap) -> Iterator[Metric]:
     nodes = GaugeMetricFamily("motemap_map_nodes", "Nodes on the last map", labels=["status"])
-    for status, count in sorted(Counter(position["status"] for position in site_map["positions"]).items()):
+    for status, count in sorted(Counter(position.status for position in site_map.positions).items()):
         nodes.add_metric([status], count)
     yield nodes
     figures = {
-        "time_seconds": site_map["time"],
-        "expected_error_meters": site_map["survey"]["expected_error"],
-        "suspect_anchors": len(site_map["survey"]["suspects"]),
+        "time_seconds": site_map.time,
+        "expected_error_meters": site_map.survey.expected_error,
+        "suspect_anchors": len(site_map.survey.suspects),
     }
     yield from _gauges("motemap_map", figures, "the last map")
-    yield from _gauges("motemap_channel", site_map["channel"] or {}, "the fitted path-loss model")
+    if site_map.channel:
+        yield from _gauges("motemap_channel", asdict(site_map.channel), "the fitted path-loss model")

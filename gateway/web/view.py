@@ -5,10 +5,11 @@ from typing import Protocol
 
 from motemap.gateway.output.site_map import Json
 from motemap.localization.links import Links
+from motemap.storage.site_map import SiteMap
 
 
 class View(Protocol):
-    def map(self) -> Json | None:
+    def map(self) -> SiteMap | None:
         """The payload of `motemap/map`, or None before the first solve."""
 
     def links(self) -> Links | None:
@@ -23,7 +24,7 @@ class View(Protocol):
     def span(self) -> tuple[float, float] | None:
         """The times of the first and the last stored map."""
 
-    def map_at(self, time: float) -> Json | None:
+    def map_at(self, time: float) -> SiteMap | None:
         """The last map stored at or before a time."""
 
     def trail(self, node: str) -> Sequence[tuple[float, float, float]]:

@@ -31,7 +31,7 @@ def test_the_first_release_opens_whole_and_takes_more(tmp_path):
         assert [(position.node, position.status) for position in latest.gone] == [("n05", "silent")]
         assert store.history.span() == (1700000400, 1700006400)
         assert store.history.trail("n05")[0] == (1700000400, 10.621, 0.477)
-        assert len(store.history.map_at(1700002000)["positions"]) == 12
+        assert len(store.history.map_at(1700002000).positions) == 12
 
         now = store.last_time + 60
         before = store.window(now, 1800).links().count.sum()

@@ -111,7 +111,7 @@ def test_history_keeps_the_maps_that_tell_something_new(store):
         store.history.save(latest(START + time, x), START + time)
     assert store.history.trail("a") == [(START, 1, 2), (START + 90, 1.3, 2), (START + 90 + HOUR, 1.3, 2)]
     assert store.history.span() == (START, START + 90 + HOUR)
-    assert store.history.map_at(START + 89)["time"] == START and store.history.map_at(0) is None
+    assert store.history.map_at(START + 89).time == START and store.history.map_at(0) is None
     assert store.history.latest() == latest(START + 4000, 1.31)
 
 

@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from motemap.gateway.output.site_map import describe
-from motemap.localization.solution import Channel, Position, Solution
+from motemap.localization.solution import Channel, Position, Solution, Status
 
 
 class StagedView:
@@ -31,21 +31,21 @@ class StagedView:
         return {"ok": not self.problems, "problems": self.problems, "sources": self.sources, "solve_seconds": 0.25}
 
     def span(self):
-        return (self.maps[0]["time"], self.maps[-1]["time"]) if self.maps else None
+        return (self.maps[0].time, self.maps[-1].time) if self.maps else None
 
     def map_at(self, time):
-        return next((past for past in reversed(self.maps) if past["time"] <= time), None)
+        return next((past for past in reversed(self.maps) if past.time <= time), None)
 
     def trail(self, node):
-        rows = ((past["time"], row) for past in self.maps for row in past["positions"])
-        return [(at, row["x"], row["y"]) for at, row in rows if row["node"] == node and row["x"] is not None]
+        rows = ((past.time, row) for past in self.maps for row in past.positions)
+        return [(at, row.x, row.y) for at, row in rows if row.node == node and row.x is not None]
 
 
 def made_up_solution(site, radius, seed=0):
     """The true positions with noise added: something to draw, at no cost in solving."""
     rng, anchors = np.random.default_rng(seed), site.anchors
     positions = [
-        Position(node, *point, status="anchor")
+        Position(node, *point, status=Status.ANCHOR)
         if node in anchors
         else Position(node, *rng.normal(point, radius / 2.5), radius95=radius * rng.uniform(0.6, 1.4))
         for node, point in site.truth.items()

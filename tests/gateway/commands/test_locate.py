@@ -70,7 +70,7 @@ def test_anchors_in_degrees_give_the_same_map_in_degrees(site):
     frame = Frame(-33.9, 151.2)
     for name in ("anchors", "truth"):
         lines = [
-            f"{node},%.9f,%.9f\n" % frame.degrees(*point(row))
+            f"{node},%.9f,%.9f\n" % tuple(frame.degrees([point(row)])[0])
             for node, row in rows((site / f"{name}.csv").read_text()).items()
         ]
         (site / f"{name}-degrees.csv").write_text("node,latitude,longitude\n" + "".join(lines))
@@ -80,7 +80,7 @@ def test_anchors_in_degrees_give_the_same_map_in_degrees(site):
     assert len(features) == 16
     for feature in features:
         row = flat[feature["id"]]
-        assert frame.metres(*feature["geometry"]["coordinates"][::-1]) == pytest.approx(point(row), abs=0.05)
+        assert frame.metres([feature["geometry"]["coordinates"][::-1]])[0][:2] == pytest.approx(point(row), abs=0.05)
         assert (feature["properties"]["error"] or 0) == pytest.approx(float(row["error"] or 0), abs=0.05)
 
 

@@ -1,7 +1,9 @@
 from datetime import datetime
 
+from msgspec.json import encode
+
 from motemap.gateway.output.site_map import describe
-from motemap.localization.solution import Position, Solution
+from motemap.localization.solution import Position, Solution, Status
 from tests.support.running import running
 from tests.support.service import MOTEMAP, motemap
 
@@ -10,10 +12,10 @@ SPELT_OUT = r"[bold]\x1b[2J\t:smile:"
 
 
 def publish(broker, x, prefix="motemap", others=0):
-    positions = Position("a", x, 2, radius95=3), Position(AWKWARD, status="collapsed")
+    positions = Position("a", x, 2, radius95=3), Position(AWKWARD, status=Status.COLLAPSED)
     crowd = tuple(Position(f"n{number}", 0, 0) for number in range(others))
     site_map = describe(Solution(positions + crowd, "auto", notes=(f"Mind {AWKWARD}",)), 1_700_000_000)
-    broker.publish(f"{prefix}/map", [site_map], retain=True)
+    broker.publish(f"{prefix}/map", [encode(site_map)], retain=True)
 
 
 def test_once_prints_the_chosen_nodes_from_the_configured_broker(mosquitto, tmp_path):

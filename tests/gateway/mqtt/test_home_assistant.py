@@ -10,7 +10,7 @@ from motemap.gateway.config.tables import HomeAssistantSettings
 from motemap.gateway.geo import Frame
 from motemap.gateway.mqtt.home_assistant import HomeAssistant
 from motemap.gateway.output.site_map import describe
-from motemap.localization.solution import Position, Solution
+from motemap.localization.solution import Position, Solution, Status
 
 STATE = "motemap/home-assistant/n7"
 
@@ -44,11 +44,11 @@ def test_a_node_becomes_a_device_with_sensors(home):
 
 
 def test_relative_coordinates_are_not_passed_off_as_metres(home):
-    assert readings(tell(home, Position("n7", 1, 2, status="relative")))["X"] == "None"
+    assert readings(tell(home, Position("n7", 1, 2, status=Status.RELATIVE)))["X"] == "None"
 
 
 def test_a_flood_of_ids_makes_no_devices(home):
-    assert tell(home, Position("garbled", status="unconfirmed")) == {}
+    assert tell(home, Position("garbled", status=Status.UNCONFIRMED)) == {}
 
 
 def test_degrees_add_a_tracker(home):
@@ -65,7 +65,7 @@ def test_jitter_is_held_back_but_creep_and_a_new_status_are_not(home):
     tell(home, Position("n7", 0, 0, radius95=3))
     assert tell(home, Position("n7", 0.3, 0, radius95=3.2)) == {}
     assert tell(home, Position("n7", 0.6, 0, radius95=3))[STATE]["x"] == 0.6
-    assert list(tell(home, Position("n7", 0.6, 0, radius95=3, status="silent"))) == [STATE]
+    assert list(tell(home, Position("n7", 0.6, 0, radius95=3, status=Status.SILENT))) == [STATE]
 
 
 def test_a_reset_repeats_everything_and_a_node_that_is_gone_is_removed(home):

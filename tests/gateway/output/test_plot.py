@@ -3,9 +3,13 @@ from matplotlib.figure import Figure
 
 from motemap.gateway.output.plot import draw, save
 from motemap.gateway.output.site_map import describe
-from motemap.localization.solution import Position, Solution
+from motemap.localization.solution import Position, Solution, Status
 
-POSITIONS = Position("a", 0, 0, status="anchor"), Position(r"$\bad$", 3, 4, radius95=2), Position("z", status="silent")
+POSITIONS = (
+    Position("a", 0, 0, status=Status.ANCHOR),
+    Position(r"$\bad$", 3, 4, radius95=2),
+    Position("z", status=Status.SILENT),
+)
 MAP = describe(Solution(POSITIONS, "auto"))
 
 
@@ -26,7 +30,7 @@ def test_without_the_truth_radii_are_drawn_to_scale():
 
 
 def test_a_relative_map_claims_no_metres():
-    axes = drawn(describe(Solution((Position("a", 1, 2, status="relative"),), "auto")), {"a": (0, 0)})
+    axes = drawn(describe(Solution((Position("a", 1, 2, status=Status.RELATIVE),), "auto")), {"a": (0, 0)})
     assert (axes.get_xlabel(), list(axes.collections)) == ("x (relative)", [])
 
 

@@ -1,20 +1,21 @@
 import json
 
 import pytest
+from msgspec import to_builtins
 
 from motemap.drivers.errors import InputError
 from motemap.gateway.geo import Frame
 from motemap.gateway.output.site_map import accuracy_line, advice, describe, geojson, plain, scored
 from motemap.gateway.output.text import positions_table
-from motemap.localization.solution import Position, Solution, Survey, Suspect
+from motemap.localization.solution import Position, Solution, Status, Survey, Suspect
 
 SOLUTION = Solution(
     (
         Position("10", 3.00049, -0.0001, radius95=6),
         Position("9", 0, 10, radius95=1),
-        Position("a", 0, 0, status="anchor"),
-        Position("r", 1, 1, status="relative"),
-        Position("z", status="disconnected"),
+        Position("a", 0, 0, status=Status.ANCHOR),
+        Position("r", 1, 1, status=Status.RELATIVE),
+        Position("z", status=Status.DISCONNECTED),
     ),
     "auto",
     memory={"private": [1.0]},
@@ -23,7 +24,7 @@ TRUTH = {"10": (0, 4), "9": (0, 12), "a": (0, 0), "z": (5, 5)}
 
 
 def test_a_map_is_rounded_json_without_the_solvers_memory():
-    text = json.dumps(describe(SOLUTION, 5.0))
+    text = json.dumps(to_builtins(describe(SOLUTION, 5.0)))
     assert '{"node": "10", "x": 3.0, "y": 0.0, "z": null, "radius95": 6.0, "status": "ok"}' in text
     assert "private" not in text
 
@@ -68,8 +69,8 @@ def test_control_characters_are_spelt_out():
 
 
 def test_anchors_that_match_no_node_are_named_beside_ids_that_were_heard():
-    unheard = Position("007", 0.0, 0.0, status="silent")
-    (sentence,) = describe(Solution((unheard, Position("7", 1.0, 2.0, status="relative")), "auto"))["advice"]
+    unheard = Position("007", 0.0, 0.0, status=Status.SILENT)
+    (sentence,) = describe(Solution((unheard, Position("7", 1.0, 2.0, status=Status.RELATIVE)), "auto")).advice
     assert sentence.startswith("Anchors not heard: 007. The readings have ids such as 7;")
-    assert describe(Solution((unheard,), "auto"))["advice"] == []
-    assert describe(Solution((Position("7", 1.0, 2.0),), "auto"), gone=[unheard])["advice"] == []
+    assert describe(Solution((unheard,), "auto")).advice == ()
+    assert describe(Solution((Position("7", 1.0, 2.0),), "auto"), gone=[unheard]).advice == ()

@@ -13,6 +13,7 @@ from motemap.gateway.geo import Frame
 from motemap.gateway.web.server import serve
 from motemap.localization.links import Links
 from motemap.storage.average import over_channels
+from motemap.storage.site_map import SiteMap
 from tests.support.staged_view import made_up_solution
 
 
@@ -28,8 +29,8 @@ def ask(url, path, method="GET", **headers):
 def test_positions_are_the_map_and_have_its_shape_before_any_solve(url, view, site):
     empty = json.loads(ask(url, "/api/positions").text)
     view.publish(made_up_solution(site, 1))
-    assert json.loads(ask(url, "/api/positions").text) == view.map()
-    assert (empty["positions"], empty["time"], empty.keys()) == ([], None, view.map().keys())
+    assert msgspec.json.decode(ask(url, "/api/positions").text, type=SiteMap) == view.map()
+    assert (empty["positions"], empty["time"], empty.keys()) == ([], None, msgspec.to_builtins(view.map()).keys())
 
 
 def test_geojson_is_served_when_the_anchors_are_in_degrees(url, view, site):

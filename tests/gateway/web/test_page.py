@@ -10,15 +10,16 @@ from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from selenium.webdriver.support.wait import WebDriverWait
 
 from motemap.gateway.config.tables import WebSettings
+from motemap.gateway.output.site_map import as_row
 from motemap.gateway.web.server import serve
 from motemap.localization.simulator import simulate
-from motemap.localization.solution import Position, Solution, Survey, Suspect
+from motemap.localization.solution import Position, Solution, Status, Survey, Suspect
 from tests.support.browser import set_screen, with_map
 from tests.support.staged_view import made_up_solution
 
 BLUE, INK, TRAIL, CLEAR = [23, 105, 210, 255], [23, 33, 43, 255], [192, 38, 163, 255], [0, 0, 0, 0]
 AMBER = [184, 110, 0, 255]
-CORNERS = (Position("A", 0.0, 0.0, status="anchor"), Position("B", 20.0, 20.0, status="anchor"))
+CORNERS = (Position("A", 0.0, 0.0, status=Status.ANCHOR), Position("B", 20.0, 20.0, status=Status.ANCHOR))
 
 
 def with_node_at(x, y):
@@ -110,7 +111,7 @@ def test_clicking_a_node_shows_its_links(browser, url, view, site):
     view.link_table = site.links()
     view.publish(made_up_solution(site, 1))
     browser.get(url)
-    row = next(row for row in view.map()["positions"] if row["status"] == "ok")
+    row = next(as_row(row) for row in view.map().positions if row.status == Status.OK)
     shows(browser, BLUE, row["x"], row["y"])
     mouse_at(browser, row["x"], row["y"]).click().perform()
     says(browser, "#selection", row["node"])
@@ -181,18 +182,20 @@ def test_floor_plan_lies_within_its_bounds_the_right_way_up(browser, view, tmp_p
 
 def test_lists_unplaced_nodes_and_advice(browser, url, view):
     solution = with_node_at(5, 15)
-    strays = Position("far", status="disconnected"), Position("gone", status="silent")
+    strays = Position("far", status=Status.DISCONNECTED), Position("gone", status=Status.SILENT)
     survey = Survey(1.26, (Suspect("B", "It has moved."),), "n")
     view.publish(replace(solution, positions=solution.positions + strays, survey=survey))
     browser.get(url)
     says(browser, "#unplaced", "far\ndisconnected: No chain of links")
     assert "gone\nsilent" in find(browser, "#unplaced").text
-    assert find(browser, "#advice").text.splitlines()[1:] == view.map()["advice"]
+    assert find(browser, "#advice").text.splitlines()[1:] == list(view.map().advice)
 
 
 def test_a_relative_map_leaves_out_places_in_metres(browser, url, view):
     view.publish(
-        Solution((Position("n", 0.5, 0.5, status="relative"), Position("old", 90.0, 9.0, status="silent")), "auto")
+        Solution(
+            (Position("n", 0.5, 0.5, status=Status.RELATIVE), Position("old", 90.0, 9.0, status=Status.SILENT)), "auto"
+        )
     )
     browser.get(url)
     says(browser, "#unplaced", "old\nsilent")
@@ -222,7 +225,7 @@ def test_ids_stay_text(browser, url, view, site):
     view.sources[0] |= {"name": names[0], "detail": names[1]}
     positions = [Position(name, float(i), 1.0) for i, name in enumerate(names[:3])]
     view.publish(
-        Solution((*positions, Position(names[3], status="silent")), "auto", survey=Survey(next_anchor=names[1]))
+        Solution((*positions, Position(names[3], status=Status.SILENT)), "auto", survey=Survey(next_anchor=names[1]))
     )
     browser.get(url)
     says(browser, "#advice", names[1])

@@ -1,0 +1,51 @@
+"""The map, as it is published, printed and stored. Its JSON is the payload of `motemap/map`.
+
+Stored maps must stay readable, so a new field needs a default. A field that is UNSET is left out of the JSON and of
+tables, while None is `null`: the site has that column, but its value is not known.
+"""
+
+import math
+
+from msgspec import UNSET, Struct, UnsetType
+
+from motemap.localization.errors import Accuracy
+from motemap.localization.solution import Channel, Status, Survey
+
+
+class MapPosition(Struct, frozen=True):
+    """Lengths are in metres, rounded to millimetres. The order of the fields is that of a table's columns."""
+
+    node: str
+    x: float | None
+    y: float | None
+    z: float | None
+    radius95: float | None
+    status: Status
+    latitude: float | UnsetType | None = UNSET  # where the anchors are in degrees
+    longitude: float | UnsetType | None = UNSET
+    error: float | UnsetType | None = UNSET  # where the truth is known
+
+    @property
+    def place(self) -> tuple[float, float] | None:
+        """x and y on the site. None if they are not known, or only relative to other nodes."""
+        if self.x is None or self.y is None or self.status == Status.RELATIVE:
+            return None
+        return self.x, self.y
+
+    def distance(self, other: "MapPosition") -> float:
+        """An unknown coordinate counts as zero."""
+        return math.dist((self.x or 0, self.y or 0, self.z or 0), (other.x or 0, other.y or 0, other.z or 0))
+
+
+class SiteMap(Struct, frozen=True):
+    """The defaults are the map before the first solve."""
+
+    time: float | None = None  # seconds since 1970
+    method: str | None = None
+    positions: tuple[MapPosition, ...] = ()
+    channel: Channel | None = None
+    survey: Survey = Survey()
+    moved: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    advice: tuple[str, ...] = ()
+    accuracy: Accuracy | UnsetType = UNSET  # where the truth is known
