@@ -8,25 +8,24 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import BinaryIO
 
-from motemap.drivers.errors import InputError
+from motemap.drivers.errors import InputError, RowError
 from motemap.drivers.limits import MAX_COMPRESSION, UNPACKED_ALLOWANCE
 
 Pathname = str | os.PathLike[str]
-Progress = Callable[[int], object]  # told how many more bytes of the file have been read
+Progress = Callable[[int], object]  # takes the number of bytes just read
 CHUNK = 1 << 19
 GZIP = b"\x1f\x8b"
 
 
-class _Counted:
-    """A file whose first bytes are known, and which reports how far it has been read. Pipes cannot seek or tell."""
+class _CountingReader:
+    """The `head` already read from a file, and then the rest. It counts the bytes, since a pipe cannot seek or tell."""
 
-    def __init__(self, file: BinaryIO, progress: Progress | None) -> None:
-        self._file, self._progress = file, progress
-        self.head = file.read(len(GZIP))
+    def __init__(self, head: bytes, file: BinaryIO, progress: Progress | None) -> None:
+        self._head, self._file, self._progress = head, file, progress
         self.position = 0
 
     def read(self, size: int) -> bytes:
-        data, self.head = self.head[:size], self.head[size:]
+        data, self._head = self._head[:size], self._head[size:]
         data += self._file.read(size - len(data))
         self.position += len(data)
         if self._progress:
@@ -41,8 +40,9 @@ def read_chunks(path: Pathname, progress: Progress | None = None) -> Iterator[by
     """`-` is standard input. Raises InputError, which does not name the file."""
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
-            packed = _Counted(file, progress)
-            stream = gzip.GzipFile(fileobj=packed, mode="rb") if packed.head == GZIP else packed
+            head = file.read(len(GZIP))
+            packed = _CountingReader(head, file, progress)
+            stream = gzip.GzipFile(fileobj=packed, mode="rb") if head == GZIP else packed
             unpacked = 0
             while chunk := stream.read(CHUNK):
                 unpacked += len(chunk)
@@ -55,14 +55,14 @@ def read_chunks(path: Pathname, progress: Progress | None = None) -> Iterator[by
         raise InputError(f"cannot be read: {error.strerror or error}") from None
 
 
-def file_name(path: Pathname) -> str:
-    return "standard input" if path == "-" else os.fspath(path)
+def file_name(path: object) -> str:
+    return "standard input" if path == "-" else str(path)
 
 
 @contextmanager
-def blaming(path: Pathname) -> Iterator[None]:
-    """Put the file's name before the message of any InputError."""
+def errors_in(path: object) -> Iterator[None]:
+    """Put the name of a file, or of a table in memory, before the message of any InputError."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"{file_name(path)}{',' if str(error).startswith('line ') else ':'} {error}") from None
+        raise InputError(f"{file_name(path)}{',' if isinstance(error, RowError) else ':'} {error}") from None

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count
-from math import nan
+from math import inf, nan
 from operator import itemgetter
 from typing import Literal, NamedTuple, Self
 
@@ -19,6 +19,15 @@ Mask = NDArray[np.bool_]
 Measure = Literal["rssi", "range", "connectivity"]
 NO_CHANNEL = -1
 NO_SEQ = -1
+SEQ_MODULUS = 2**32  # firmware may print an unsigned counter as signed, so a negative seq wraps around
+
+# The least and greatest value that any source may give. `screening` judges the level, once it is in dBm.
+LIMITS = {
+    "channel": (NO_CHANNEL, 65535),
+    "seq": (-(2**53), 2**53),  # whole numbers that a float holds exactly
+    "readings": (0, 10**12),
+    "spread": (0, 10**6),
+}
 
 
 class Reading(NamedTuple):
@@ -37,6 +46,12 @@ class Reading(NamedTuple):
 Fields = tuple[str, str, float, *tuple[float, ...]]  # those of a Reading, which takes ten times as long to make
 DEFAULTS = Reading._field_defaults
 COLUMNS = {name: np.int64 if name in ("tx", "rx", "channel", "seq") else np.float64 for name in Reading._fields}
+
+
+def in_range(field: str, values: Floats | Integers) -> Mask:
+    """Which of `values` a reading may have in this field."""
+    low, high = LIMITS.get(field, (-inf, inf))
+    return np.isfinite(values) & (values >= low) & (values <= high)
 
 
 def one_measure(measures: Collection[Measure]) -> Measure:

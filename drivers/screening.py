@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta, Struct
 
-from motemap.drivers.cells import clean_id, id_faults
+from motemap.drivers.ids import clean_id, id_faults
 from motemap.drivers.readings import Batch, Floats, Mask
 
 WEAKEST_DBM, STRONGEST_DBM = -126, 10

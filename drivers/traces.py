@@ -5,22 +5,17 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
-import numpy as np
-
-from motemap.drivers.columns import to_batch
-from motemap.drivers.errors import InputError
-from motemap.drivers.files import Pathname, Progress, blaming, file_name, read_chunks
+from motemap.drivers.errors import InputError, RowError
+from motemap.drivers.files import Pathname, Progress, errors_in, file_name, read_chunks
 from motemap.drivers.formats import make_decoder, recognize
-from motemap.drivers.formats.csv import READINGS
-from motemap.drivers.grid import Rows
-from motemap.drivers.header import match_cells
 from motemap.drivers.limits import MAX_NODES
 from motemap.drivers.readings import Batch, Measure, one_measure
 from motemap.drivers.screening import LOOKS_RAW, LOOKS_UNSIGNED, Options, screen
+from motemap.drivers.tables.readings import READINGS, to_batch
+from motemap.drivers.tables.rows import MemoryTable
 
 log = logging.getLogger(__name__)
 CAUSES_KEPT = 20
-WORKING_BYTES = 8 << 20
 
 
 def read_traces(
@@ -33,12 +28,12 @@ def read_traces(
     """The readings of each file in turn. Without a `format`, that of each file is recognized."""
     if format:
         make_decoder(format, options)  # a wrong option is not the file's fault
-    np.empty(WORKING_BYTES, np.uint8)  # once this is freed, glibc reuses such memory between chunks, not fresh pages
     nodes: set[str] = set()
     measures: set[Measure] = set()
     for path in paths:
-        with blaming(path):
-            for batch in _tallied(_decode(read_chunks(path, progress), format, options, aliases), file_name(path)):
+        with errors_in(path):
+            batches = _decode(read_chunks(path, progress), format, options, aliases)
+            for batch in _report_skipped(batches, file_name(path)):
                 nodes.update(batch.nodes)
                 measures.add(batch.measure)
                 _check_node_count(len(nodes))
@@ -56,28 +51,16 @@ def read_trace(
     return read_traces([path], format, options, aliases, progress)
 
 
-def read_columns(columns: Mapping[str, Iterable[object]], aliases: Mapping[str, str] | None = None) -> Batch:
-    """A table in memory, such as a dict of lists or a DataFrame, checked as a CSV file is. Rows count from 1."""
+def read_columns(table: MemoryTable, aliases: Mapping[str, str] | None = None) -> Batch:
+    """Readings in memory, checked as those of a CSV file are."""
 
-    def fail(row: int, cause: str) -> None:
-        raise InputError(f"row {row}: {cause}")
+    def reject(row: int, cause: str) -> None:
+        raise RowError(f"row {row}: {cause}")
 
-    keys = list(columns)
-    if not (positions := match_cells(list(map(str, keys)), READINGS)):
-        raise InputError(f"the readings need the columns tx, rx and rssi, and have {', '.join(map(str, keys))}")
-    cells = {name: list(map(_cell, columns[keys[at]])) for name, at in positions.items()}
-    if len({len(column) for column in cells.values()}) > 1:
-        raise InputError("the columns of the readings differ in length")
-    batch = screen(to_batch(Rows.of(cells, range(1, len(cells["tx"]) + 1)), fail), Options(), aliases or {})
-    _check_node_count(len(batch.nodes))
-    return Batch.join(list(_tallied([batch], "readings")))
-
-
-def _cell(value: object) -> str:
-    """A DataFrame turns the id 7 into 7.0 when its column has a gap."""
-    if isinstance(value, float):
-        return "" if value != value else str(int(value)) if value.is_integer() else str(value)
-    return "" if value is None or str(value) in ("<NA>", "NaT") else str(value)
+    with errors_in(table):
+        batch = screen(to_batch(table.rows(READINGS), reject), Options(), aliases or {})
+        _check_node_count(len(batch.nodes))
+        return Batch.join(list(_report_skipped([batch], table.name)))
 
 
 def _decode(
@@ -89,8 +72,8 @@ def _decode(
     yield decoder.feed(b"", final=True)
 
 
-def _tallied(batches: Iterable[Batch], name: str) -> Iterator[Batch]:
-    """The batches that hold readings, and then a word on what was skipped."""
+def _report_skipped(batches: Iterable[Batch], name: str) -> Iterator[Batch]:
+    """Yields the batches that hold readings. At the end it logs what was skipped, or refuses if that is too much."""
     good = skipped = 0
     causes: Counter[str] = Counter()
     for batch in batches:

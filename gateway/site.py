@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Mapping
-from pathlib import Path
 from typing import NamedTuple
 
 from motemap.drivers.errors import InputError
-from motemap.drivers.tables import read_aliases, read_heights, read_positions
+from motemap.drivers.tables import TableSource, read_aliases, read_heights, read_positions
 from motemap.gateway.config import Config
 from motemap.gateway.geo import Frame
 from motemap.localization.links import Anchors
@@ -33,30 +32,30 @@ def read_site(config: Config) -> Site:
     return Site(surveyed.points, surveyed.frame, heights, aliases)
 
 
-def read_anchors(path: str | Path, aliases: Mapping[str, str] | None = None) -> Surveyed:
+def read_anchors(source: TableSource, aliases: Mapping[str, str] | None = None) -> Surveyed:
     """In degrees, the first anchor is the origin, so that adding anchors below it leaves every x and y as it was."""
-    points, geographic = read_positions(path, aliases=aliases or {})
+    points, geographic = read_positions(source, aliases=aliases or {})
     if not geographic or not points:
         return Surveyed(points)
     frame = Frame(*next(iter(points.values()))[:2])
-    return Surveyed(_flattened(points, frame, path), frame)
+    return Surveyed(_flattened(points, frame, source), frame)
 
 
-def read_truth(path: str | Path, aliases: Mapping[str, str], frame: Frame | None) -> Anchors:
-    points, geographic = read_positions(path, aliases=aliases)
+def read_truth(source: TableSource, aliases: Mapping[str, str], frame: Frame | None) -> Anchors:
+    points, geographic = read_positions(source, aliases=aliases)
     if geographic != (frame is not None):
-        raise InputError(f"{path}: give the truth as the anchors are given, both in metres or both in degrees")
-    return _flattened(points, frame, path) if frame else points
+        raise InputError(f"{source}: give the truth as the anchors are given, both in metres or both in degrees")
+    return _flattened(points, frame, source) if frame else points
 
 
-def _flattened(degrees: Anchors, frame: Frame, path: str | Path) -> Anchors:
+def _flattened(degrees: Anchors, frame: Frame, source: TableSource) -> Anchors:
     points = {}
     offsets = frame.metres([point[:2] for point in degrees.values()])
     for (node, point), (east, north, up) in zip(degrees.items(), offsets, strict=True):
         points[node] = (east, north, *point[2:])
         if math.hypot(east, north, up) > WIDEST_SITE:
             raise InputError(
-                f"{path}: node {node} lies over {WIDEST_SITE // 1000} km from the first anchor;"
+                f"{source}: node {node} lies over {WIDEST_SITE // 1000} km from the first anchor;"
                 " look for a wrong sign, or a latitude and longitude that are swapped"
             )
     return points

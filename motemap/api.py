@@ -1,13 +1,11 @@
 """One solve, from files or from data in memory."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from motemap.drivers.errors import InputError
-from motemap.inputs import cell, nodes_table, readings_table
+from motemap.drivers.tables import MemoryTable, TableSource, read_aliases, read_heights
+from motemap.inputs import nodes_table, readings_table
 from motemap.localization.links import Bounds
 from motemap.result import Result
 
@@ -44,7 +42,6 @@ def locate(
     """
     from threadpoolctl import threadpool_limits
 
-    from motemap.drivers.tables import read_aliases, read_heights
     from motemap.drivers.traces import read_columns
     from motemap.gateway import locating
     from motemap.gateway.site import Surveyed, read_anchors, read_truth
@@ -52,14 +49,14 @@ def locate(
 
     if isinstance(aliases, Mapping):
         aliases = [(node, alias) for alias, node in aliases.items()]
-    names = _read(read_aliases, aliases, "aliases", ("node", "alias")) or {}
-    surveyed = _read(lambda path: read_anchors(path, names), anchors, "anchors", POINT) or Surveyed({})
-    true = _read(lambda path: read_truth(path, names, surveyed.frame), truth, "truth", POINT)
-    known_heights = _read(lambda path: read_heights(path, aliases=names), heights, "heights", ("node", "z"))
+    names = {} if aliases is None else read_aliases(_source(aliases, "aliases", ("node", "alias")))
+    surveyed = Surveyed({}) if anchors is None else read_anchors(_source(anchors, "anchors", POINT), names)
+    true = None if truth is None else read_truth(_source(truth, "truth", POINT), names, surveyed.frame)
+    known_heights = None if heights is None else read_heights(_source(heights, "heights", ("node", "z")), names)
     if paths := _paths(readings):
         links = locating.read_links(paths, input_format, options or {}, names)
     else:
-        links = average([read_columns(readings_table(readings, nodes, measure), names)])
+        links = average([read_columns(MemoryTable("readings", readings_table(readings, nodes, measure)), names)])
     settings = {
         "method": method,
         "refine": refine,
@@ -76,20 +73,7 @@ def _paths(data: Any) -> list[str]:
     return [os.fspath(item) for item in items] if all(isinstance(item, str | os.PathLike) for item in items) else []
 
 
-def _read(reader: Callable[[str], Any], data: Any, name: str, header: Sequence[str]) -> Any:
-    """A small table in memory goes through a file, and so is checked and understood just as a file is."""
-    from motemap.drivers.tables import write_table
-
+def _source(data: Any, name: str, header: Sequence[str]) -> TableSource:
     if isinstance(data, str | os.PathLike):
-        return reader(os.fspath(data))
-    if data is None:
-        return None
-    columns = nodes_table(data, header, name)
-    with TemporaryDirectory() as folder:
-        path = Path(folder, name)
-        with path.open("w", encoding="utf-8", newline="") as file:
-            write_table(file, list(columns), (map(cell, row) for row in zip(*columns.values(), strict=True)))
-        try:
-            return reader(str(path))
-        except InputError as error:
-            raise InputError(str(error).replace(str(path), name)) from None
+        return os.fspath(data)
+    return MemoryTable(name, nodes_table(data, header, name))

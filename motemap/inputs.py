@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from motemap.drivers.errors import InputError
+from motemap.drivers.tables.cells import to_cell
 from motemap.localization.links import Floats
 
 Columns = dict[str, list[Any]]
@@ -38,13 +39,7 @@ def nodes_table(data: Any, header: Sequence[str], name: str) -> Columns:
 
 
 def node_id(value: Any) -> str:
-    return str(cell(value))
-
-
-def cell(value: Any) -> Any:
-    """A whole number loses its `.0`, which numpy and pandas give to ids that share a table with floats."""
-    value = value.item() if isinstance(value, np.generic) else value
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+    return str(to_cell(value))
 
 
 def _is_frame(data: Any) -> bool:

@@ -63,8 +63,8 @@ def _check(format: str, options: Mapping[str, object], options_type: type[Any]) 
 
 def recognize(head: bytes) -> str:
     """The format of a file that starts with `head`."""
-    from motemap.drivers.grid import text_fault
     from motemap.drivers.limits import MAX_TITLE_LINES
+    from motemap.drivers.tables.parser import text_fault
     from motemap.drivers.text import LineBuffer, split_lines
 
     lines = [line for line in split_lines(LineBuffer().feed(head + b"\n")) if line.strip()][:MAX_TITLE_LINES]

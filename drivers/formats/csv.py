@@ -4,25 +4,17 @@ import logging
 import re
 from collections.abc import Sequence
 
-from motemap.drivers.cells import unescape
-from motemap.drivers.columns import NUMBERS, to_batch
 from motemap.drivers.decoder import TextDecoder
 from motemap.drivers.errors import InputError, quote
-from motemap.drivers.grid import Rows, TableParser, fail
-from motemap.drivers.header import Header, Schema, match_header, split_cells
 from motemap.drivers.readings import Batch
 from motemap.drivers.screening import Options
+from motemap.drivers.tables.header import Header, Schema, match_header, split_cells
+from motemap.drivers.tables.parser import TableParser, raise_at_line
+from motemap.drivers.tables.readings import READINGS, to_batch
+from motemap.drivers.tables.rows import Rows
 
 log = logging.getLogger(__name__)
 
-READINGS = Schema(
-    required=[("tx", "rx")],
-    optional=list(NUMBERS),
-    synonyms=dict.fromkeys(("src", "sender", "transmitter"), "tx")
-    | dict.fromkeys(("dst", "receiver"), "rx")
-    | dict.fromkeys(("rss", "mean_rssi", "rssi_mean", "dbm"), "rssi")
-    | dict.fromkeys(("timestamp", "datetime"), "time"),
-)
 START_OF_A_LEVEL = re.compile(r"-(\d|1[0-2])?")
 
 
@@ -33,15 +25,15 @@ def has_header(lines: Sequence[str], schema: Schema) -> bool:
         return True
 
 
-class Table(TextDecoder[Options]):
+class TableDecoder(TextDecoder[Options]):
     """A table that a program captured: a bad row is counted and skipped."""
 
     schema = READINGS
-    from_users = False
+    refuses_bad_rows = False
 
     def prepare(self) -> None:
         super().prepare()
-        self.strict = self.from_users and self.origin.strict
+        self.strict = self.refuses_bad_rows and self.origin.strict
         self.parser = TableParser(self.schema, self.reject_row, saved=self.strict)
 
     def decode(self, data: bytes, final: bool) -> Batch:
@@ -52,21 +44,21 @@ class Table(TextDecoder[Options]):
 
     def decode_lines(self, text: str) -> Batch:
         rows = self.parser.feed(text)
-        return self.convert(rows) if rows.lines else Batch.of()
+        return self.convert(rows) if rows else Batch.of()
 
     def convert(self, rows: Rows) -> Batch:
-        return to_batch(rows, self.reject_row, unescape)
+        return to_batch(rows, self.reject_row)
 
     def reject_row(self, line: int, cause: str) -> None:
         if self.strict:
-            fail(line, cause)
+            raise_at_line(line, cause)
         self.rejected.append(f"line {line}: {cause}")
 
 
-class Csv(Table):
+class Csv(TableDecoder):
     """A user's table: in a file, a bad row is an error."""
 
-    from_users = True
+    refuses_bad_rows = True
 
     @staticmethod
     def recognizes(lines: Sequence[str]) -> bool:

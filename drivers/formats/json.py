@@ -7,15 +7,15 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Raw, Struct
 
-from motemap.drivers.cells import parse_time
-from motemap.drivers.columns import MAX_CHANNEL, MAX_COUNT, MAX_SEQ
 from motemap.drivers.decoder import Message, TextDecoder
 from motemap.drivers.errors import quote
-from motemap.drivers.readings import NO_CHANNEL, NO_SEQ, Batch, Fields
+from motemap.drivers.readings import LIMITS, NO_CHANNEL, NO_SEQ, SEQ_MODULUS, Batch, Fields
 from motemap.drivers.screening import Options
+from motemap.drivers.tables.cells import parse_time
 from motemap.drivers.text import split_lines
 
 BAD_JSON = (ValueError, RecursionError)  # msgspec's errors are ValueErrors
+WITHIN = {field: Meta(ge=low, le=high) for field, (low, high) in LIMITS.items()}
 
 
 class Report(Struct, gc=False):
@@ -24,10 +24,10 @@ class Report(Struct, gc=False):
     rssi: float | None = None
     heard: dict[str, float | None] | None = None
     time: float | str | None = None
-    channel: Annotated[int, Meta(ge=NO_CHANNEL, le=MAX_CHANNEL)] | None = None
-    seq: Annotated[int, Meta(ge=-MAX_SEQ, le=2**63 - 1)] | None = None
-    count: Annotated[float, Meta(ge=0, le=MAX_COUNT)] = 1
-    spread: Annotated[float, Meta(ge=0, le=1e6)] = 0
+    channel: Annotated[int, WITHIN["channel"]] | None = None
+    seq: Annotated[int, Meta(ge=LIMITS["seq"][0], le=2**63 - 1)] | None = None  # never a float, so 64 bits are exact
+    count: Annotated[float, WITHIN["readings"]] = 1
+    spread: Annotated[float, WITHIN["spread"]] = 0
 
 
 _decode_whole = msgspec.json.Decoder(Report | list[Report], strict=False).decode
@@ -64,14 +64,14 @@ class Json(TextDecoder[Options]):
         try:
             decoded = _decode_whole(document)
         except BAD_JSON as error:
-            decoded = self._salvage(document, error)
+            decoded = self._decode_good_items(document, error)
         if isinstance(decoded, Report):
             self._add(decoded, readings)
         else:
             for report in decoded:
                 self._add(report, readings)
 
-    def _salvage(self, document: str | bytes, error: Exception) -> list[Report]:
+    def _decode_good_items(self, document: str | bytes, error: Exception) -> list[Report]:
         """One bad item in a list does not cost the others."""
         try:
             items = _decode_items(document)
@@ -93,7 +93,7 @@ class Json(TextDecoder[Options]):
     def _add(self, report: Report, readings: list[Fields]) -> None:
         rx, time, seq = str(report.rx), report.time, report.seq
         time = nan if time is None else _seconds(time) if isinstance(time, str) else time
-        seq = NO_SEQ if seq is None else seq if seq >= 0 else seq % 2**32
+        seq = NO_SEQ if seq is None else seq if seq >= 0 else seq % SEQ_MODULUS
         rest = time, NO_CHANNEL if report.channel is None else report.channel, seq, report.count, report.spread
         if report.heard is not None:
             readings += [(tx, rx, nan if rssi is None else rssi, *rest) for tx, rssi in report.heard.items()]

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from motemap.drivers.columns import MAX_COUNT, parse_column, to_batch
-from motemap.drivers.formats.csv import Table, has_header
-from motemap.drivers.grid import Rows
-from motemap.drivers.header import Schema
-from motemap.drivers.readings import Batch
+from motemap.drivers.formats.csv import TableDecoder, has_header
+from motemap.drivers.readings import LIMITS, Batch
+from motemap.drivers.tables.header import Schema
+from motemap.drivers.tables.readings import parse_column, to_batch
+from motemap.drivers.tables.rows import Rows
 
 COLUMNS = Schema(
     required=[("tx", "rx", "rssi", "pdr")],
@@ -17,7 +17,7 @@ COLUMNS = Schema(
 )
 
 
-class K7(Table):
+class K7(TableDecoder):
     schema = COLUMNS
 
     @staticmethod
@@ -25,8 +25,8 @@ class K7(Table):
         return lines[0].startswith("{") and has_header(lines[1:2], COLUMNS)
 
     def convert(self, rows: Rows) -> Batch:
-        sent = parse_column(rows.cells["tx_count"])[0] if "tx_count" in rows.cells else 1
-        delivered, _ = parse_column(rows.cells["pdr"])
+        sent = parse_column(rows.columns["tx_count"])[0] if "tx_count" in rows.columns else 1
+        delivered, _ = parse_column(rows.columns["pdr"])
         # A row with a level stands for at least one packet, whatever its count says.
-        received = np.fmax(np.clip(sent, 1, MAX_COUNT) * np.clip(delivered, 0, 1), 1).round()
+        received = np.fmax(np.clip(sent, 1, LIMITS["readings"][1]) * np.clip(delivered, 0, 1), 1).round()
         return to_batch(rows, self.reject_row, readings=received)

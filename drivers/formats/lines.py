@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from motemap.drivers.bulk import Column, split_regular
-from motemap.drivers.columns import to_batch
 from motemap.drivers.decoder import Message, TextDecoder
 from motemap.drivers.formats.json import Json
-from motemap.drivers.grid import Rows
 from motemap.drivers.readings import Batch
+from motemap.drivers.tables.parser import split_columns
+from motemap.drivers.tables.readings import to_batch
+from motemap.drivers.tables.rows import Rows
 from motemap.drivers.text import split_lines
 
 LINE = re.compile(r"[^,{]+,[^,]+,\s*-?[\d.]+\s*")
@@ -36,15 +36,18 @@ class Lines(Json):
         return Batch.join([decode[is_json](self, list(run)) for is_json, run in runs])
 
     def _decode_plain(self, text: str) -> Batch:
-        columns = ('"' not in text and split_regular(text, ",", 3, range(3))) or self._sift(text)
-        rows = Rows({"tx": columns[0], "rx": columns[1], "rssi": columns[2]}, range(len(columns[0])))
+        lines = split_lines(text)
+        if '"' in text or not (columns := split_columns(lines, ",", 3, range(3))):
+            columns = split_columns(list(filter(self._accept, lines)), ",", 3, range(3))
+        if not columns:
+            return Batch.of()
+        tx, rx, rssi = columns
+        rows = Rows({"tx": tx, "rx": rx, "rssi": rssi}, range(len(tx.codes)))
         return to_batch(rows, lambda _, cause: self.rejected.append(cause))
 
-    def _sift(self, text: str) -> dict[int, Column]:
-        cells = []
-        for line in split_lines(text):
-            if line.count(",") == 2 and '"' not in line:
-                cells += line.split(",")
-            else:
-                self.reject_line(line, "is not tx,rx,rssi")
-        return {at: Column.of(cells[at::3]) for at in range(3)}
+    def _accept(self, line: str) -> bool:
+        """Whether the line has three cells and no quotes. If not, it is rejected."""
+        if line.count(",") == 2 and '"' not in line:
+            return True
+        self.reject_line(line, "is not tx,rx,rssi")
+        return False

@@ -1,15 +1,16 @@
 """Any text log, through the user's pattern, behind the prefix that a testbed puts on each line."""
 
 import re
+from collections.abc import Iterable
 from operator import itemgetter
-from typing import Literal
+from typing import Any, Literal
 
-from motemap.drivers.columns import NUMBERS, to_batch
 from motemap.drivers.decoder import TextDecoder
-from motemap.drivers.grid import Rows
 from motemap.drivers.limits import MAX_LOG_LINE
 from motemap.drivers.readings import Batch
 from motemap.drivers.screening import Options
+from motemap.drivers.tables.readings import NUMBER_COLUMNS, to_batch
+from motemap.drivers.tables.rows import Column, Rows
 from motemap.drivers.text import split_lines
 
 PREFIXES = {
@@ -18,7 +19,7 @@ PREFIXES = {
     "flocklab": re.compile(r"(?P<time>[\d.]+),\d+,(?P<rx>\d+),r,"),
     "cooja": re.compile(r"(?P<time>\d+|(?:\d+:){1,2}\d+\.\d+)\s+ID:(?P<rx>\d+)\s"),
 }
-FIELDS = ("tx", "rx", *NUMBERS)
+FIELDS = ("tx", "rx", *NUMBER_COLUMNS)
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -54,10 +55,11 @@ class Log(TextDecoder[LogOptions]):
 
     def decode_lines(self, text: str) -> Batch:
         records = self._records(split_lines(COLOUR.sub("", text)))
-        cells = {name: map(itemgetter(at), records) for name, at in self._fields.items()}
+        cells: dict[str, Iterable[Any]] = {name: map(itemgetter(at), records) for name, at in self._fields.items()}
         if self.options.prefix == "cooja" and "time" not in self._pattern.groupindex:
             cells["time"] = map(_cooja_seconds, cells["time"])
-        return to_batch(Rows.of(cells, range(len(records))), lambda _, cause: self.rejected.append(cause))
+        rows = Rows({name: Column.of(column) for name, column in cells.items()}, range(len(records)))
+        return to_batch(rows, lambda _, cause: self.rejected.append(cause))
 
     def _records(self, lines: list[str]) -> list[tuple[str, ...]]:
         """A line that lists several neighbours gives a record for each."""
@@ -73,7 +75,7 @@ class Log(TextDecoder[LogOptions]):
         return records
 
 
-def _cooja_seconds(clock: str) -> str:
+def _cooja_seconds(clock: str) -> float:
     if ":" not in clock:
-        return str(float(clock) / 1000)
-    return str(sum(float(part) * 60.0**place for place, part in enumerate(reversed(clock.split(":")))))
+        return float(clock) / 1000
+    return sum(float(part) * 60.0**place for place, part in enumerate(reversed(clock.split(":"))))

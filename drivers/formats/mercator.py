@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from motemap.drivers.columns import parse_column, to_batch
-from motemap.drivers.formats.csv import Table, has_header
-from motemap.drivers.grid import Rows
-from motemap.drivers.header import Schema
-from motemap.drivers.readings import NO_SEQ, Batch, Floats
+from motemap.drivers.formats.csv import TableDecoder, has_header
+from motemap.drivers.readings import NO_SEQ, SEQ_MODULUS, Batch, Floats
+from motemap.drivers.tables.header import Schema
+from motemap.drivers.tables.readings import parse_column, to_batch
+from motemap.drivers.tables.rows import Rows
 
 COLUMNS = Schema(
     required=[("tx", "rx", "rssi", "crc", "expected")],
@@ -18,7 +18,7 @@ COLUMNS = Schema(
 FOREIGN = "a corrupt or foreign frame (crc or expected is not 1)"
 
 
-class Mercator(Table):
+class Mercator(TableDecoder):
     schema = COLUMNS
 
     @staticmethod
@@ -34,7 +34,7 @@ class Mercator(Table):
 
 
 def _counter(rows: Rows, name: str) -> Floats:
-    """NaN where there is none."""
-    if name not in rows.cells:
-        return np.full(len(rows.lines), np.nan)
-    return np.clip(parse_column(rows.cells[name])[0], 0, 2**32)
+    """NaN for an empty cell or an absent column."""
+    if name not in rows.columns:
+        return np.full(len(rows), np.nan)
+    return np.clip(parse_column(rows.columns[name])[0], 0, SEQ_MODULUS)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from motemap.drivers.readings import NO_CHANNEL, NO_SEQ, Fields
+from motemap.drivers.readings import NO_CHANNEL, NO_SEQ, SEQ_MODULUS, Fields
 from motemap.drivers.screening import Options
 
 TYPES = {"u8": "B", "i8": "b", "u16": "H", "i16": "h", "u32": "I"}
@@ -107,5 +107,5 @@ class Payload:
 
     def _reading(self, fields: Mapping[str, int], tx: int, rx: int | str) -> Fields:
         level = nan if fields["rssi"] == self._options.missing else self._to_dbm(fields["rssi"])
-        seq = fields["seq"] % 2**32 if "seq" in fields else NO_SEQ
+        seq = fields["seq"] % SEQ_MODULUS if "seq" in fields else NO_SEQ
         return (str(tx), str(rx), level, nan, max(fields.get("channel", NO_CHANNEL), NO_CHANNEL), seq)

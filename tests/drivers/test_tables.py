@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from motemap.drivers.cells import id_fault
 from motemap.drivers.errors import InputError
 from motemap.drivers.formats import make_decoder
+from motemap.drivers.ids import id_fault
 from motemap.drivers.tables import read_aliases, read_heights, read_positions, write_table
 
 

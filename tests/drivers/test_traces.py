@@ -2,6 +2,7 @@ import gzip
 import io
 import sys
 import tracemalloc
+from datetime import datetime
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from motemap.drivers.errors import InputError
 from motemap.drivers.files import CHUNK
 from motemap.drivers.limits import MAX_NODES
 from motemap.drivers.readings import Batch
+from motemap.drivers.tables import MemoryTable
 from motemap.drivers.traces import read_columns, read_trace, read_traces
 from motemap.storage.average import average
 from tests.support.service import motemap
@@ -142,10 +144,31 @@ def test_memory_does_not_grow_with_the_rows(tmp_path):
 
 
 def test_columns_in_memory():
-    batch = read_columns({"TX": [1.0, 2.0], "rx": np.array([2, 3]), "rssi": [-60.5, None], "other": [[], []]})
-    assert [reading[:3] for reading in batch] == [("1", "2", -60.5)]
-    with pytest.raises(InputError, match="row 2: a node id is empty"):
-        read_columns({"tx": ["a", np.nan], "rx": "bb", "rssi": [-60, -61]})
+    columns = {"TX": [1.0, 2.0], "rx": np.array([2**63 - 1, 3]), "rssi": [-60.5, None], "other": [[], []]}
+    batch = read_columns(MemoryTable("readings", columns))
+    assert [reading[:3] for reading in batch] == [("1", str(2**63 - 1), -60.5)]
+
+
+@pytest.mark.parametrize(
+    "time", [1709294400, "2024-03-01T12:00:00Z", datetime(2024, 3, 1, 12), np.datetime64("2024-03-01T12:00:00", "ns")]
+)
+def test_times_in_memory(time):
+    batch = read_columns(MemoryTable("readings", {"tx": "a", "rx": "b", "rssi": [-60], "time": [time]}))
+    assert batch.time.tolist() == [1709294400]
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"tx": ["a", np.nan]}, "readings, row 2: a node id is empty"),
+        ({"rssi": [1, True]}, "row 2: rssi 'True' is not a number"),
+        ({"rssi": [-60, 10**400]}, "row 2: rssi .* is not a number"),
+        ({"channel": [11.0, 11.5]}, "row 2: channel '11.5' is not a channel number"),
+    ],
+)
+def test_a_bad_row_in_memory_is_named(columns, message):
+    with pytest.raises(InputError, match=message):
+        read_columns(MemoryTable("readings", {"tx": "aa", "rx": "bb", "rssi": [-60, -61]} | columns))
 
 
 @pytest.mark.parametrize(

@@ -62,6 +62,7 @@ def test_every_form_of_readings_gives_one_map(form, expected):
     [
         ANCHOR_FRAME,
         ANCHOR_FRAME.set_index("node"),
+        ANCHOR_FRAME.reindex(range(6)),  # with empty rows
         ANCHOR_FRAME.to_numpy(),
         ANCHOR_FRAME.to_dict("records"),
         ANCHOR_FRAME.to_dict("list"),
@@ -115,7 +116,7 @@ def test_the_result_as_a_frame_and_a_plot():
         (MATRIX, {"nodes": ["a", "b"]}, "id for each row"),
         (MATRIX, {"measure": "lqi"}, "measure must be"),
         (ROWS, {"anchors": {"a": (1,)}}, "anchors: row 1"),
-        (ROWS, {"anchors": {"a": (1, "north")}}, "^anchors.*north"),
+        (ROWS, {"anchors": {"a": (1, "north")}}, "^anchors, row 1: y 'north' is not a number"),
         (ROWS, {"anchors": ANCHORS, "method": "magic"}, "magic"),
         (ROWS, {"anchors": ANCHORS, "bounds": (5, 5, 0, 0)}, "bounds"),
         (ROWS, {"anchors": ANCHORS, "dimensions": 4}, "dimensions"),

@@ -1,18 +1,21 @@
-"""The small tables that users keep by hand, and the writing of any table."""
+"""The small tables with a row per node: anchors, truth, heights and aliases."""
 
-import csv
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from math import inf, isnan
-from typing import NamedTuple, NoReturn, TextIO, TypeVar
+from typing import NamedTuple, NoReturn, TypeVar
 
-from motemap.drivers.cells import GROUPED, escape, id_fault, is_blank, parse_number, unescape
-from motemap.drivers.errors import InputError, quote
-from motemap.drivers.files import Pathname, blaming, read_chunks
-from motemap.drivers.grid import Rows, TableParser, fail
-from motemap.drivers.header import Schema
+from motemap.drivers.errors import InputError, RowError, quote
+from motemap.drivers.files import Pathname, errors_in, read_chunks
+from motemap.drivers.ids import id_fault
 from motemap.drivers.limits import MAX_TABLE_ROWS
+from motemap.drivers.tables.cells import GROUPED, Cell, is_blank, parse_number
+from motemap.drivers.tables.header import Schema
+from motemap.drivers.tables.parser import TableParser
+from motemap.drivers.tables.rows import MemoryTable, Rows
 from motemap.drivers.text import LineBuffer
 
+TableSource = Pathname | MemoryTable
 T = TypeVar("T")
 NODE = dict.fromkeys(("id", "node_id", "nodeid", "anchor", "mote", "mac"), "node")
 HEIGHT = dict.fromkeys(("height", "alt", "altitude"), "z")
@@ -26,20 +29,24 @@ ALIASES = Schema([("node", "alias")])
 LARGEST = {"lat": 90, "lon": 180, "x": 1e8, "y": 1e8, "z": 1e8}  # map grids run to 1e7 m
 
 
-class Positions(NamedTuple):
+class PositionTable(NamedTuple):
     points: dict[str, tuple[float, ...]]  # (x, y) or (x, y, z)
     geographic: bool  # points start with latitude and longitude instead
 
 
 class Row(NamedTuple):
-    line: int
-    cells: Mapping[str, str]
+    place: str  # such as "line 4"
+    cells: Mapping[str, Cell]
+    read_id: Callable[[str], str]
+
+    def text(self, column: str) -> str:
+        return str(self.cells[column])
 
     def fail(self, cause: str) -> NoReturn:
-        fail(self.line, cause)
+        raise RowError(f"{self.place}: {cause}")
 
     def node(self, column: str = "node") -> str:
-        node = unescape(self.cells[column])
+        node = self.read_id(self.text(column))
         if fault := id_fault(node):
             self.fail(fault)
         return node
@@ -48,38 +55,38 @@ class Row(NamedTuple):
         try:
             value = parse_number(self.cells[column])
         except ValueError as error:
-            self.fail(f"{column} {quote(self.cells[column])} {error}")
+            self.fail(f"{column} {quote(self.text(column))} {error}")
         if isnan(value):
             self.fail(f"{column} is empty" + ("; give it in every row or in none" if column == "z" else ""))
         if abs(value) > LARGEST.get(column, inf):
-            self.fail(f"{column} {quote(self.cells[column])} is out of range")
+            self.fail(f"{column} {quote(self.text(column))} is out of range")
         return value
 
 
-def read_positions(path: Pathname, aliases: Mapping[str, str] | None = None) -> Positions:
+def read_positions(source: TableSource, aliases: Mapping[str, str] | None = None) -> PositionTable:
     """Anchors or truth."""
-    with blaming(path):
-        rows = read_rows(path, POSITIONS)
+    with errors_in(source):
+        rows = _read_rows(source, POSITIONS)
         geographic = any("lat" in row.cells for row in rows)
         axes = ["lat", "lon"] if geographic else ["x", "y"]
         if not all(is_blank(row.cells.get("z", "")) for row in rows):
             axes.append("z")
         _check_decimal_marks(rows, axes)
         points = [(row, row.node(), tuple(map(row.number, axes))) for row in rows]
-        return Positions(_by_node(points, aliases or {}), geographic)
+        return PositionTable(_by_node(points, aliases or {}), geographic)
 
 
-def read_heights(path: Pathname, aliases: Mapping[str, str] | None = None) -> dict[str, float]:
-    with blaming(path):
-        rows = [row for row in read_rows(path, HEIGHTS) if not is_blank(row.cells["z"])]
+def read_heights(source: TableSource, aliases: Mapping[str, str] | None = None) -> dict[str, float]:
+    with errors_in(source):
+        rows = [row for row in _read_rows(source, HEIGHTS) if not is_blank(row.cells["z"])]
         _check_decimal_marks(rows, ["z"])
         return _by_node([(row, row.node(), row.number("z")) for row in rows], aliases or {})
 
 
-def read_aliases(path: Pathname) -> dict[str, str]:
-    """From each other name of a node to the name that it is to go by."""
-    with blaming(path):
-        rows = [row for row in read_rows(path, ALIASES) if row.cells["alias"].strip()]
+def read_aliases(source: TableSource) -> dict[str, str]:
+    """Maps each alias to its node's id."""
+    with errors_in(source):
+        rows = [row for row in _read_rows(source, ALIASES) if row.text("alias").strip()]
         aliases = _by_node([(row, row.node("alias"), row.node()) for row in rows], {})
         for row in rows:
             if (other := aliases.get(node := row.node(), node)) != node:
@@ -87,29 +94,24 @@ def read_aliases(path: Pathname) -> dict[str, str]:
         return aliases
 
 
-def read_rows(path: Pathname, schema: Schema) -> list[Row]:
-    rows: list[Row] = []
-    for block in _blocks(path, TableParser(schema)):
-        rows += [
-            Row(line, {name: column[at] for name, column in block.cells.items()}) for at, line in enumerate(block.lines)
-        ]
-        if len(rows) > MAX_TABLE_ROWS:
-            raise InputError(f"there are more than {MAX_TABLE_ROWS:,} rows, which is the limit")
+def _read_rows(source: TableSource, schema: Schema) -> list[Row]:
+    rows: Iterable[Row]
+    if isinstance(source, MemoryTable):  # its empty rows are skipped, as the parser skips a file's
+        rows = (row for row in _each_row(source.rows(schema), "row") if set(row.cells.values()) != {""})
+    else:
+        rows = (row for block in _parse(source, schema) for row in _each_row(block, "line"))
+    if len(rows := list(islice(rows, MAX_TABLE_ROWS + 1))) > MAX_TABLE_ROWS:
+        raise InputError(f"there are more than {MAX_TABLE_ROWS:,} rows, which is the limit")
     return rows
 
 
-def write_table(file: TextIO, header: Sequence[str] | None, rows: Iterable[Iterable[object]]) -> None:
-    """None and NaN are left empty, and text stays text in a spreadsheet."""
-    writer = csv.writer(file, lineterminator="\n")
-    if header:
-        writer.writerow(header)
-    writer.writerows(
-        [escape(cell) if isinstance(cell, str) else cell if cell == cell else None for cell in row] for row in rows
-    )
+def _each_row(block: Rows, unit: str) -> Iterator[Row]:
+    for at, number in enumerate(block.numbers):
+        yield Row(f"{unit} {number}", {name: column.cell(at) for name, column in block.columns.items()}, block.read_id)
 
 
-def _blocks(path: Pathname, parser: TableParser) -> Iterator[Rows]:
-    lines = LineBuffer()
+def _parse(path: Pathname, schema: Schema) -> Iterator[Rows]:
+    lines, parser = LineBuffer(), TableParser(schema)
     for chunk in read_chunks(path):
         yield parser.feed(lines.feed(chunk))
     yield parser.feed(lines.feed(b"\n", final=True))
@@ -118,17 +120,17 @@ def _blocks(path: Pathname, parser: TableParser) -> Iterator[Rows]:
 
 def _by_node(entries: Iterable[tuple[Row, str, T]], aliases: Mapping[str, str]) -> dict[str, T]:
     """A node may be listed again only if the rows agree."""
-    found: dict[str, tuple[int, T]] = {}
+    found: dict[str, tuple[str, T]] = {}
     for row, name, value in entries:
-        line, earlier = found.setdefault(aliases.get(name, name), (row.line, value))
+        place, earlier = found.setdefault(aliases.get(name, name), (row.place, value))
         if earlier != value:
-            row.fail(f"{quote(name)} is given as {value!r}, but as {earlier!r} on line {line}")
+            row.fail(f"{quote(name)} is given as {value!r}, but as {earlier!r} on {place}")
     return {node: value for node, (_, value) in found.items()}
 
 
 def _check_decimal_marks(rows: Sequence[Row], columns: Sequence[str]) -> None:
     """Beside `2.5`, the comma of `1,234` may group thousands; beside `2,5`, so may the point of `1.234`."""
-    cells = [(row, column, row.cells[column].strip()) for row in rows for column in columns]
+    cells = [(row, name, cell.strip()) for row in rows for name in columns if isinstance(cell := row.cells[name], str)]
     if all(any(mark in cell for _, _, cell in cells) for mark in ",."):
         for row, column, cell in cells:
             if GROUPED.fullmatch(cell.replace(".", ",")):

@@ -1,35 +1,47 @@
-"""The one table parser: lines of delimited text to columns of cells, with no I/O."""
+"""Lines of delimited text to columns of cells, with no I/O.
+
+`numpy.loadtxt` splits a block of lines. It takes only rows of one length and does not say which line each came from,
+so a block with anything else in it goes row by row through `csv.reader`.
+"""
 
 import csv
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NoReturn, Self
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NoReturn, cast
 
 import numpy as np
 
-from motemap.drivers.bulk import Column, split_regular
-from motemap.drivers.errors import InputError, quote
-from motemap.drivers.header import Header, Schema, match_header, split_cells
+from motemap.drivers.errors import InputError, RowError, quote
 from motemap.drivers.limits import MAX_LINE, MAX_TITLE_LINES
+from motemap.drivers.tables.cells import unescape
+from motemap.drivers.tables.header import Header, Schema, match_header, split_cells
+from motemap.drivers.tables.rows import Column, Rows, new_index
 from motemap.drivers.text import TOO_LONG, UNDECODABLE, split_lines
 
-Reject = Callable[[int, str], None]  # told the number of a bad line, and the cause
-NOT_TEXT = "this is not UTF-8 text; save the file as CSV UTF-8"
-PAST_LIMIT = f"the line is longer than the limit of {MAX_LINE:,} characters"
+Reject = Callable[[int, str], None]  # takes the number of a bad row, and the cause
+Block = tuple[dict[str, Column], Sequence[int]]  # the columns, and each row's line number
 
 
-@dataclass(frozen=True)
-class Rows:
-    cells: Mapping[str, Column]
-    lines: Sequence[int]
-
-    @classmethod
-    def of(cls, cells: Mapping[str, Iterable[str]], lines: Sequence[int]) -> Self:
-        return cls({name: Column.of(column) for name, column in cells.items()}, lines)
+def raise_at_line(line: int, cause: str) -> NoReturn:
+    raise RowError(f"line {line}: {cause}")
 
 
-def fail(line: int, cause: str) -> NoReturn:
-    raise InputError(f"line {line}: {cause}")
+def split_columns(lines: list[str], delimiter: str, width: int, recurring: Iterable[int]) -> list[Column] | None:
+    """None unless each line has `width` cells. Only the `recurring` columns are worth dictionary-encoding."""
+    if not any(lines):  # loadtxt would warn
+        return None
+    indexes = {at: new_index() for at in recurring}
+    dtype = [(str(at), np.int64 if at in indexes else object) for at in range(width)]
+    converters: dict[int | str, Callable[[str], int]] = {at: index.__getitem__ for at, index in indexes.items()}
+    try:  # with the last line twice, so that a quote which it leaves open shows in the number of rows
+        table = np.loadtxt([*lines, lines[-1]], dtype, None, delimiter, converters, quotechar='"', ndmin=1)
+    except ValueError:
+        return None
+    if len(table) != len(lines) + 1:
+        return None
+    return [
+        Column(list(indexes[at]), cells) if at in indexes else Column(cells.tolist(), np.arange(len(lines)))
+        for at, cells in enumerate(table[name][:-1] for name, _ in dtype)
+    ]
 
 
 class TableParser:
@@ -39,14 +51,14 @@ class TableParser:
     and its quoted cells may span lines. In a captured stream both are signs of damage.
     """
 
-    def __init__(self, schema: Schema, reject: Reject = fail, *, saved: bool = True) -> None:
+    def __init__(self, schema: Schema, reject: Reject = raise_at_line, *, saved: bool = True) -> None:
         self.header: Header | None = None
         self._schema = schema
         self._reject = reject
         self._saved = saved
-        self._line = 0  # lines dealt with
+        self._line = 0  # the number of the last line that was consumed
         self._open_row = ""  # lines that wait for a closing quote
-        self._likeliest = (1, "")  # the title line that looks most like a header
+        self._best_guess = (1, "")  # the line to quote if no header is found
 
     def feed(self, text: str) -> Rows:
         """`text` is whole lines."""
@@ -55,11 +67,10 @@ class TableParser:
             text = self._find_header(text)
         if not (header := self.header) or not text:
             return Rows({}, ())
-        columns = split_regular(text, header.delimiter, len(header.cells), {0, *header.columns.values()})
-        if columns is None or _needs_sifting(columns[0], header):
-            return self._sift(split_lines(text), header)
-        first, self._line = self._line + 1, self._line + len(columns[0])
-        return Rows({name: columns[at] for name, at in header.columns.items()}, range(first, self._line + 1))
+        lines = split_lines(text)
+        block = self._read_block(lines, header) if _suits_loadtxt(text, header) else None
+        columns, numbers = block or self._read_rows(lines, header)
+        return Rows(columns, numbers, unescape)
 
     def finish(self) -> None:
         if self._open_row:
@@ -68,6 +79,7 @@ class TableParser:
             self._reject_header()
 
     def _find_header(self, text: str) -> str:
+        """Returns the text below the header."""
         lines = split_lines(text)
         for number, line in enumerate(lines, 1):
             self._line += 1
@@ -77,18 +89,27 @@ class TableParser:
                 self._reject(self._line, str(error))
             if self.header:
                 return "\n".join([*lines[number:], ""])
-            if _likeness(line) > _likeness(self._likeliest[1]):
-                self._likeliest = (self._line, line)
+            if _header_score(line) > _header_score(self._best_guess[1]):
+                self._best_guess = (self._line, line)
             if self._line % MAX_TITLE_LINES == 0 or line == TOO_LONG:
                 self._reject_header()
         return ""
 
     def _reject_header(self) -> None:
-        number, line = self._likeliest
+        number, line = self._best_guess
         found = quote(line) if line else "an empty file"
         self._reject(number, text_fault(line) or f"expected a header with the columns {self._schema}, found {found}")
 
-    def _sift(self, lines: list[str], header: Header) -> Rows:
+    def _read_block(self, lines: list[str], header: Header) -> Block | None:
+        """None unless every line is one full row of data."""
+        recurring = [at for name, at in header.columns.items() if name != "time"]
+        columns = split_columns(lines, header.delimiter, len(header.cells), recurring)
+        if not columns or _may_skip_a_row(columns[0], header):
+            return None
+        first, self._line = self._line + 1, self._line + len(lines)
+        return {name: columns[at] for name, at in header.columns.items()}, range(first, self._line + 1)
+
+    def _read_rows(self, lines: list[str], header: Header) -> Block:
         width, numbers, rows = len(header.cells), [], []
         for number, row in self._split(lines, header.delimiter):
             if not "".join(row).strip() or row == header.cells or _is_comment(row, width):
@@ -98,7 +119,7 @@ class TableParser:
             else:
                 numbers.append(number)
                 rows.append(row + [""] * (width - len(row)))
-        return Rows.of({name: [row[at] for row in rows] for name, at in header.columns.items()}, numbers)
+        return {name: Column.of(row[at] for row in rows) for name, at in header.columns.items()}, numbers
 
     def _row_fault(self, row: list[str], header: Header) -> str | None:
         width = len(header.cells)
@@ -132,18 +153,20 @@ class TableParser:
             self._reject(before + start + 1, "a cell is far too long; is a closing quote missing?")
 
 
-def _likeness(line: str) -> int:
-    """To a header. A line with several cells, or that is not text, says more than a title does."""
+def _header_score(line: str) -> int:
+    """How likely the line was meant as the header: 0 if empty, 1 for a title, 2 if it has cells or is not text."""
     return 1 + any(mark in line for mark in ",;\t\0") if line.strip(",;\t ") else 0
 
 
-def _needs_sifting(first_column: Column, header: Header) -> bool:
-    """Whether a row may be empty, a comment, or the header again."""
-    heading = header.cells[0].strip()
-    initials = np.ones(256, bool)
-    initials[ord("$") : ord("~")] = False
-    initials[list(heading.encode()[:1])] = True
-    return any(cell in ("", heading) or cell[0] == "#" for cell in map(str.strip, first_column.starting_with(initials)))
+def _suits_loadtxt(text: str, header: Header) -> bool:
+    """It cannot skip spaces that align columns or stand before a quote, and takes NUL for ordinary text."""
+    return not (header.delimiter == " " or "\0" in text or ('"' in text and ' "' in text))
+
+
+def _may_skip_a_row(first: Column, header: Header) -> bool:
+    """Whether a row starts as the header does, or as an empty row or a comment, which both sort before `$`."""
+    cells = list(map(str.lstrip, cast(list[str], first.cells)))
+    return header.cells[0] in cells or min(cells) < "$"
 
 
 def _is_comment(row: list[str], width: int) -> bool:
@@ -153,5 +176,5 @@ def _is_comment(row: list[str], width: int) -> bool:
 
 def text_fault(line: str) -> str | None:
     if line == TOO_LONG:
-        return PAST_LIMIT
-    return NOT_TEXT if "\0" in line or UNDECODABLE in line else None
+        return f"the line is longer than the limit of {MAX_LINE:,} characters"
+    return "this is not UTF-8 text; save the file as CSV UTF-8" if "\0" in line or UNDECODABLE in line else None

@@ -1,0 +1,109 @@
+"""A table's rows to a batch of readings, a column at a time."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from math import nan
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from motemap.drivers.errors import quote
+from motemap.drivers.ids import id_faults
+from motemap.drivers.readings import COLUMNS, DEFAULTS, SEQ_MODULUS, Batch, Floats, Integers, Mask, Measure, in_range
+from motemap.drivers.tables.cells import Cell, parse_count, parse_number, parse_time
+from motemap.drivers.tables.header import Schema
+from motemap.drivers.tables.parser import Reject
+from motemap.drivers.tables.rows import Column, Rows
+
+Faults = dict[int, str]  # the cause for each bad row
+
+
+class NumberColumn(NamedTuple):
+    field: str  # of a Reading
+    parse: Callable[[Cell], float]
+    expected: str  # what a bad value "is not"
+
+
+NUMBER_COLUMNS = {
+    "rssi": NumberColumn("value", parse_number, "a number"),
+    "range": NumberColumn("value", parse_number, "a number"),
+    "time": NumberColumn("time", parse_time, "a time"),
+    "channel": NumberColumn("channel", parse_count, "a channel number"),
+    "seq": NumberColumn("seq", parse_count, "a whole number"),
+    "count": NumberColumn("readings", parse_count, "a number of readings"),
+    "spread": NumberColumn("spread", parse_number, "a standard deviation"),
+}
+READINGS = Schema(
+    required=[("tx", "rx")],
+    optional=list(NUMBER_COLUMNS),
+    synonyms=dict.fromkeys(("src", "sender", "transmitter"), "tx")
+    | dict.fromkeys(("dst", "receiver"), "rx")
+    | dict.fromkeys(("rss", "mean_rssi", "rssi_mean", "dbm"), "rssi")
+    | dict.fromkeys(("timestamp", "datetime"), "time"),
+)
+
+
+def to_batch(rows: Rows, reject: Reject, keep: Mask | None = None, **derived: Floats) -> Batch:
+    """The good rows of those to `keep`, with levels as they were written. Each bad row goes to `reject`.
+
+    `derived` are further columns of the batch, which the format has worked out itself.
+    """
+    if not rows:
+        return Batch.of()
+    columns = rows.columns
+    measure: Measure = "rssi" if "rssi" in columns else "range" if "range" in columns else "connectivity"
+    senders, receivers = columns["tx"], columns["rx"]
+    ids = Column.of([*senders.cells, *receivers.cells])
+    tx, rx = ids.codes[senders.codes], ids.codes[len(senders.cells) + receivers.codes]
+    nodes = [rows.read_id(str(cell)) for cell in ids.cells]
+    bad_ids = id_faults(nodes)
+    faults = _by_row(bad_ids, rx) | _by_row(bad_ids, tx)
+    fields = {"value": np.ones(len(rows)), **derived}
+    for name, column in NUMBER_COLUMNS.items():
+        if name in columns and (name != "range" or measure == "range"):
+            fields[column.field], found = _checked_column(name, columns[name])
+            faults = found | faults
+    good = np.ones(len(rows), bool) if keep is None else keep.copy()
+    for row in sorted(faults):
+        if good[row]:
+            good[row] = False
+            reject(rows.numbers[row], faults[row])
+    batch = Batch.from_columns(nodes, measure, (), tx=tx, rx=rx, **fields)
+    return batch if good.all() else batch.select(good)
+
+
+def parse_column(column: Column, parse: Callable[[Cell], float] = parse_number) -> tuple[Floats, Faults]:
+    """The values are NaN for blanks and faults."""
+    with suppress(msgspec.ValidationError):  # most columns hold plain numbers only
+        return np.array(msgspec.convert(column.cells, list[float], strict=False))[column.codes], {}
+    distinct = Column.of(column.cells)
+    values, causes = np.full(len(distinct.cells), nan), {}
+    for code, cell in enumerate(distinct.cells):
+        try:
+            values[code] = parse(cell)
+        except ValueError as error:
+            causes[code] = str(error)
+    codes = distinct.codes[column.codes]
+    return values[codes], _by_row(causes, codes)
+
+
+def _checked_column(name: str, column: Column) -> tuple[Floats, Faults]:
+    field, parse, expected = NUMBER_COLUMNS[name]
+    values, causes = parse_column(column, parse)
+    valid = in_range(field, values)
+    if COLUMNS[field] is np.int64:
+        valid &= values == np.floor(values)
+    if field == "seq":
+        values[valid & (values < 0)] %= SEQ_MODULUS
+    causes |= dict.fromkeys(_where(~valid & ~np.isnan(values)), f"is not {expected}")
+    values[~valid] = DEFAULTS.get(field, nan)
+    return values, {row: f"{name} {quote(str(column.cell(row)))} {cause}" for row, cause in causes.items()}
+
+
+def _by_row(causes: Mapping[int, str], codes: Integers) -> Faults:
+    return {row: causes[int(codes[row])] for row in _where(np.isin(codes, list(causes)))} if causes else {}
+
+
+def _where(mask: Mask) -> Iterable[int]:
+    return map(int, np.flatnonzero(mask))

@@ -1,0 +1,30 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from motemap.drivers.tables.header import Schema
+from motemap.drivers.tables.parser import TableParser
+
+CELL = st.text("a0.é", min_size=1, max_size=2) | st.sampled_from(
+    ["", " ", "\xa0", "#", "# a", "tx", '"', '"a"', ' "a"', '"a" ', '"a;,\t"', '"a\nb"', '"a""b"', 'a"', "\0"]
+)
+ROW = st.lists(CELL, min_size=3, max_size=3) | st.lists(CELL, max_size=4)
+
+
+def parse(text, saved):
+    """Each row's line number and cells, and then the rejections."""
+    rejected = []
+    parser = TableParser(Schema([("tx", "rx", "time")]), lambda *fault: rejected.append(fault), saved=saved)
+    rows = parser.feed(text)
+    parser.finish()
+    cells = [[column.cell(at).strip() for column in rows.columns.values()] for at in range(len(rows))]
+    return list(zip(rows.numbers, cells, strict=True)), rejected
+
+
+@pytest.mark.parametrize("saved", [True, False])
+@settings(max_examples=500, derandomize=True, deadline=None, database=None)
+@given(rows=st.lists(ROW, min_size=1, max_size=3), delimiter=st.sampled_from(",;\t "))
+def test_a_block_reads_the_same_at_once_as_row_by_row(saved, rows, delimiter):
+    header, *lines = (delimiter.join(row) + "\n" for row in [["tx", "rx", "time"], *rows])
+    # An empty line sends the whole block row by row. The other is above the header, to keep the line numbers.
+    assert parse("".join(["\n", header, *lines]), saved) == parse("".join([header, "\n", *lines]), saved)
