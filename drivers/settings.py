@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Self
-from urllib.parse import urlsplit
 
 from msgspec import Meta, Struct, structs
 
+from motemap.drivers.addresses import split_address
 from motemap.drivers.errors import InputError, quote
 from motemap.drivers.formats import make_decoder
 
@@ -53,7 +53,7 @@ class Source(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     @property
     def forwarder_address(self) -> tuple[str, int]:
-        address = _address(f"//{self.forwarder}".replace("//sf@", "//"), FORWARDER_PORT)
+        address = _address((self.forwarder or "").removeprefix("sf@"), FORWARDER_PORT)
         if not address:
             raise InputError(f'forwarder must be HOST:PORT, such as "localhost:{FORWARDER_PORT}"')
         return address
@@ -97,9 +97,8 @@ class Mqtt(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     @property
     def address(self) -> tuple[str, int]:
-        url = self.url or "mqtt://127.0.0.1"
-        port = PORTS.get(url.partition("://")[0])
-        if not port or not (address := _address(url, port)):
+        scheme, _, rest = (self.url or "mqtt://127.0.0.1").partition("://")
+        if scheme not in PORTS or not (address := _address(rest, PORTS[scheme])):
             raise InputError('url must be like "mqtt://host:1883", or "mqtts://host:8883" for TLS')
         return address
 
@@ -134,14 +133,9 @@ def parse_options(pairs: Iterable[str]) -> dict[str, object]:
     return options
 
 
-def _address(url: str, default_port: int) -> tuple[str, int] | None:
-    try:
-        parts = urlsplit(url)
-        host, port = parts.hostname or "", default_port if parts.port is None else parts.port
-        host.encode("idna")  # what the resolver would choke on
-    except ValueError:
-        return None
-    return (host, port) if host and port else None
+def _address(text: str, default_port: int) -> tuple[str, int] | None:
+    host, port = split_address(text)
+    return (host, port or default_port) if host and port != 0 else None
 
 
 def _check_filter(topic: str) -> None:

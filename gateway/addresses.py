@@ -1,24 +1,13 @@
 """Addresses to listen on."""
 
+import os
 import socket
 from ipaddress import ip_address
-from urllib.parse import urlsplit
 
+from motemap.drivers.addresses import join_address, split_address
 from motemap.drivers.errors import InputError
 
 LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
-
-
-def split_address(address: str) -> tuple[str, int | None]:
-    try:
-        parts = urlsplit(f"//{address}")
-        return parts.hostname or "", parts.port
-    except ValueError:
-        return "", None
-
-
-def join_address(host: str, port: int) -> str:
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 def listen_address(listen: str, example: str = "HOST:PORT") -> tuple[str, int]:
@@ -38,7 +27,7 @@ def open_listener(listen: str, subject: str, advice: str) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        cause = (error.strerror or "").partition(" (while")[0]
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "the host name cannot be resolved"
         raise InputError(f"{subject} cannot listen on {listen}: {cause}; {advice}") from error
 
 

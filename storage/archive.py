@@ -17,7 +17,7 @@ from motemap.storage.history import History
 from motemap.storage.sums import Sums
 
 
-class Tallies(dict[Measure, Sums]):
+class SumsByMeasure(dict[Measure, Sums]):
     """Levels, ranges and bare links are summed apart."""
 
     def __missing__(self, measure: Measure) -> Sums:
@@ -26,19 +26,19 @@ class Tallies(dict[Measure, Sums]):
 
 @dataclass
 class Window:
-    """A stretch of readings, quick to take. The work of averaging waits for `links`."""
+    """The readings of a time window, still packed. Taking one is quick, and `links` does the averaging."""
 
     damage: Damage
-    packed: list[tuple[buckets.Outline, bytes]] = field(default_factory=list)
-    tallies: Tallies = field(default_factory=Tallies)
+    packed: list[tuple[buckets.Header, bytes]] = field(default_factory=list)
+    sums: SumsByMeasure = field(default_factory=SumsByMeasure)
 
     def links(self) -> Links:
-        """Of the measure that has the most links, should there be several. It empties the window."""
+        """The averaged links. Of several measures, the one with the most links is used. It empties the window."""
         while self.packed:
             bucket, data = self.packed.pop()
-            with self.damage.passing_over("buckets", bucket.id, bucket.start):
-                self.tallies[bucket.measure].add_packed(data)
-        found = [self.tallies.pop(measure).links() for measure in sorted(self.tallies)]
+            with self.damage.skipping("buckets", bucket.id, bucket.start):
+                self.sums[bucket.measure].add_packed(data)
+        found = [self.sums.pop(measure).links() for measure in sorted(self.sums)]
         return max(found, key=lambda links: len(links.tx)) if found else Sums().links()
 
 
@@ -53,22 +53,22 @@ class Archive:
         with Database(url) as database:
             yield cls(database)
 
-    def tallies(self, seconds: float = inf) -> Tallies:
-        """All that is stored and sound, or only that of so many seconds before the last reading."""
-        tallies = Tallies()
+    def sums(self, seconds: float = inf) -> SumsByMeasure:
+        """Of all undamaged readings, or only of those within `seconds` of the last one."""
+        sums = SumsByMeasure()
         with self.database.reading() as connection:
             since = last_time(connection) - seconds
             for bucket in buckets.between(connection, since, inf):
-                with self.damage.passing_over("buckets", bucket.id, bucket.start):
-                    tallies[bucket.measure].add_packed(get_block(connection, schema.buckets, bucket.id))
+                with self.damage.skipping("buckets", bucket.id, bucket.start):
+                    sums[bucket.measure].add_packed(get_block(connection, schema.buckets, bucket.id))
             for packed in journal.after(connection, get_state(connection, "folded", 0)):
                 if packed.time >= since:
-                    with self.damage.passing_over("journal", packed.id, packed.time):
-                        tallies[packed.measure].add(packed.entry().batch)
-        return tallies
+                    with self.damage.skipping("journal", packed.id, packed.time):
+                        sums[packed.measure].add(packed.entry().batch)
+        return sums
 
     def recent(self, seconds: float) -> Links:
-        return Window(self.damage, tallies=self.tallies(seconds)).links()
+        return Window(self.damage, sums=self.sums(seconds)).links()
 
     def size(self) -> int:
         with self.database.reading() as connection:
@@ -78,10 +78,10 @@ class Archive:
         """Reads all readings, noting bad blocks in `damage`. Raises StoreError if the database itself is damaged."""
         with self.database.reading() as connection:
             self.database.backend.check(connection)
-        self.tallies()
+        self.sums()
 
 
 def last_time(connection: Connection) -> float:
-    """Where the store's clock had got to."""
+    """The latest time on the store's clock that was written."""
     newest = select(schema.journal.c.time).order_by(schema.journal.c.id.desc()).limit(1)
     return float(max(connection.scalar(newest) or 0, get_state(connection, "folded_at", 0)))

@@ -13,14 +13,13 @@ from motemap.storage.sums import Sums
 def average(batches: Iterable[Batch]) -> Links:
     """One entry per directed link and channel, in sorted order. Copies of a numbered packet count once."""
     repeats = Repeats()
-    sums = Sums()
+    sums: Sums | None = None
     for batch in filter(len, batches):
-        if not sums.node_count:
-            sums.measure = batch.measure
-        elif batch.measure != sums.measure:
+        sums = sums or Sums(batch.measure)
+        if batch.measure != sums.measure:
             raise InputError(f"{sums.measure} and {batch.measure} readings cannot be mixed")
         sums.add(repeats.drop(batch))
-    return sums.links()
+    return (sums or Sums()).links()
 
 
 def over_channels(links: Links) -> Links:

@@ -25,7 +25,7 @@ def back_up(url: str, destination: Path) -> Damage:
         with Database(url) as store, TemporaryDirectory(dir=destination.parent, prefix=".backup-") as folder:
             draft = Path(folder, "store.db")
             with Database(f"sqlite:///{draft}", write=True) as copy, copy.writing() as target:
-                for table, row in _sound_rows(store):
+                for table, row in _undamaged_rows(store):
                     target.execute(table.insert(), row)
             os.rename(draft, destination)
     except OSError as error:
@@ -33,13 +33,13 @@ def back_up(url: str, destination: Path) -> Damage:
     return store.damage
 
 
-def _sound_rows(store: Database) -> Iterator[tuple[Table, dict[str, Any]]]:
+def _undamaged_rows(store: Database) -> Iterator[tuple[Table, dict[str, Any]]]:
     with store.reading() as connection:
         for row in connection.execute(select(state)).mappings():
             yield state, dict(row)
         for table, time in (journal, "time"), (buckets, "start"), (maps, "time"):
-            outline = select(*(column for column in table.c if column is not table.c.data))
-            for row in connection.execute(outline.execution_options(yield_per=PAGE_ROWS)).mappings():
-                with store.damage.passing_over(table.name, row["id"], row[time]):
+            headers = select(*(column for column in table.c if column is not table.c.data))
+            for row in connection.execute(headers.execution_options(yield_per=PAGE_ROWS)).mappings():
+                with store.damage.skipping(table.name, row["id"], row[time]):
                     inflate(data := get_block(connection, table, row["id"]))
                     yield table, {**row, "data": data}

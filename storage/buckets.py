@@ -8,13 +8,13 @@ from sqlalchemy import Connection, select
 from motemap.drivers.readings import Measure
 from motemap.storage.schema import buckets
 
-OUTLINE = select(buckets.c.id, buckets.c.start, buckets.c.finish, buckets.c.measure, buckets.c.nodes)
+HEADERS = select(buckets.c.id, buckets.c.start, buckets.c.finish, buckets.c.measure, buckets.c.nodes)
 
-Outline = Any  # a row of OUTLINE
+Header = Any  # a row of HEADERS: a bucket without its data
 
 
-def between(connection: Connection, since: float, until: float) -> Sequence[Outline]:
-    return connection.execute(OUTLINE.where(buckets.c.finish > since, buckets.c.start <= until)).all()
+def between(connection: Connection, since: float, until: float) -> Sequence[Header]:
+    return connection.execute(HEADERS.where(buckets.c.finish > since, buckets.c.start <= until)).all()
 
 
 def insert(connection: Connection, start: float, finish: float, measure: Measure, nodes: int, data: bytes) -> None:

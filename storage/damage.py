@@ -1,4 +1,4 @@
-"""Blocks that cannot be read. Each is passed over and left as it is, so that the rest of the store stays in use."""
+"""Blocks that cannot be read. Each is skipped and left as it is, so that the rest of the store stays in use."""
 
 import time
 from collections.abc import Iterator
@@ -12,14 +12,14 @@ class DamagedBlock(InputError):
 
 
 class Damage:
-    """What has been found so far by one process. Any thread may add to it."""
+    """The damaged blocks that this process has met. Any thread may add to it."""
 
     def __init__(self) -> None:
         self._times: dict[tuple[str, int], float] = {}
 
     @contextmanager
-    def passing_over(self, table: str, row: int, when: float) -> Iterator[None]:
-        """Around the reading of one row. Damage ends the block, and is noted instead of raised."""
+    def skipping(self, table: str, row: int, when: float) -> Iterator[None]:
+        """Wraps the reading of one row. A `DamagedBlock` is recorded and suppressed."""
         try:
             yield
         except DamagedBlock:

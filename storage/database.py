@@ -1,4 +1,4 @@
-"""Transactions on a store, with every failure turned into a sentence."""
+"""Transactions on a store, with every failure turned into a `StoreError`."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -17,12 +17,12 @@ from motemap.storage.engines import backend
 from motemap.storage.schema import REVISION, state
 
 RESTORE = "nothing more is written to it; move it aside, and restore a backup or start afresh"
-ADVICE = {
-    "malformed": RESTORE,
-    "not a database": RESTORE,
-    "is locked": "another program is writing to it",
-    "disk I/O error": "the disk may be full or failing",
-    "unable to open": "check that this user may write to the file and its folder",
+CORRUPTION = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
+ADVICE: dict[int | None, str] = {
+    sqlite3.SQLITE_BUSY: "another program is writing to it",
+    sqlite3.SQLITE_LOCKED: "another program is writing to it",
+    sqlite3.SQLITE_IOERR: "the disk may be full or failing",
+    sqlite3.SQLITE_CANTOPEN: "check that this user may write to the file and its folder",
 }
 
 
@@ -34,8 +34,15 @@ class StoreLost(StoreError):
     """Trying again cannot help."""
 
 
+class StoreNotSetUp(StoreError):
+    """The store is empty or has an older schema, and only a writer can change that."""
+
+
 class Database:
-    """Any thread may read. One that is opened with `write` shuts out other writers, and is created or upgraded."""
+    """Open inside a `with` block. Any thread may read.
+
+    With `write`, opening locks out other writers, and creates or upgrades the tables.
+    """
 
     def __init__(self, url: str, *, write: bool = False, durable: bool = True) -> None:
         self.backend = backend(url, durable=durable)
@@ -43,26 +50,34 @@ class Database:
         self._writer: Engine | None = None
         self._reader: Engine | None = None
         self._connection: Connection | None = None
-        self._turn = RLock()
+        self._lock = RLock()
+        self._write = write
+
+    def __enter__(self) -> Self:
         try:
             with self._explained():
-                self._open_to_write() if write else self._open_to_read()
+                self._open_to_write() if self._write else self._open_to_read()
         except StoreError:
             self.close()
             raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def _open_to_write(self) -> None:
         self._writer = self.backend.writer()
         with self.writing() as connection:
             migrations.prepare(connection)
-        self.backend.settle(connection)
+        self.backend.finish_opening(connection)
         self._reader = self.backend.reader()
 
     def _open_to_read(self) -> None:
         self._reader = self.backend.reader()
         with self.reading() as connection:
             if migrations.revision(connection) != REVISION:
-                raise InputError("it is empty or from an earlier version; `motemap run` sets it up")
+                cause = "it is empty or from an earlier version; `motemap run` sets it up"
+                raise StoreNotSetUp(f"store {self.backend.name}: {cause}")
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -75,7 +90,7 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         assert self._writer
-        with self._turn, self._explained():
+        with self._lock, self._explained():
             if self.backend.vanished():
                 raise StoreLost(f"store {self.backend.name}: the file was deleted or replaced while in use")
             try:
@@ -91,15 +106,9 @@ class Database:
     def close(self) -> None:
         if self._reader:
             self._reader.dispose()
-        with self._turn:
+        with self._lock:
             self._disconnect()
         self.backend.release()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def _disconnect(self) -> None:
         if self._connection:
@@ -116,10 +125,17 @@ class Database:
             raise
         except (SQLAlchemyError, sqlite3.Error, OSError, InputError, msgspec.DecodeError) as error:
             cause = str(getattr(error, "orig", error)).partition("\n")[0]
-            advice = next((advice for sign, advice in ADVICE.items() if sign in cause), None)
-            if advice == RESTORE:
-                raise StoreLost(f"store {self.backend.name} is damaged ({cause}); {advice}") from error
+            code = _sqlite_code(error)
+            if code in CORRUPTION or isinstance(error, msgspec.DecodeError):
+                raise StoreLost(f"store {self.backend.name} is damaged ({cause}); {RESTORE}") from error
+            advice = ADVICE.get(code)
             raise StoreError(f"store {self.backend.name}: {cause}" + (f"; {advice}" if advice else "")) from error
+
+
+def _sqlite_code(error: Exception) -> int | None:
+    """The primary result code, which is the low byte of the extended one. None if the error is not SQLite's."""
+    code: int | None = getattr(getattr(error, "orig", error), "sqlite_errorcode", None)
+    return code and code & 0xFF
 
 
 def in_use(url: str) -> bool:
@@ -131,11 +147,11 @@ def in_use(url: str) -> bool:
 
 
 def get_block(connection: Connection, table: Table, row: int) -> bytes:
-    """A row's `data`. Fetched by itself, a block on damaged pages spoils the reading of no other."""
+    """A row's `data`. Each block is fetched alone, so that a damaged page fails only the block that lies on it."""
     try:
         return bytes(connection.execute(select(table.c.data).where(table.c.id == row)).scalar_one())
     except DatabaseError as error:
-        if "malformed" in str(error.orig):
+        if _sqlite_code(error) == sqlite3.SQLITE_CORRUPT:
             raise DamagedBlock(str(error.orig)) from error
         raise
 

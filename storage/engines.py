@@ -29,6 +29,10 @@ def backend(url: str, *, durable: bool = True) -> "Sqlite | Postgres":
     raise InputError('[store] url must be like "sqlite:///motemap.db" or "postgresql://user@host/database"')
 
 
+class FailedIntegrityCheck(sqlite3.DatabaseError):
+    sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+
+
 class Sqlite:
     def __init__(self, path: Path, durable: bool = True) -> None:
         self.path = path.resolve()
@@ -63,19 +67,19 @@ class Sqlite:
         raw.execute("PRAGMA journal_size_limit = 8388608")
         raw.execute("PRAGMA secure_delete = OFF")  # Debian's default writes zeros over every freed page
 
-    def settle(self, connection: Connection) -> None:
-        """Called once the file is known to be ours."""
+    def finish_opening(self, connection: Connection) -> None:
+        """Switching to WAL changes the file, so it waits until the schema shows that the file is a store."""
         raw: Any = connection.connection
         raw.execute("PRAGMA journal_mode = WAL")
         self._inode = self.path.stat().st_ino
 
     def vanished(self) -> bool:
-        """SQLite goes on writing to a deleted file, where nobody could ever read it."""
+        """Whether the file was deleted or replaced. SQLite would go on writing to the unlinked file."""
         return self._inode is not None and not (self.path.exists() and self.path.stat().st_ino == self._inode)
 
     def check(self, connection: Connection) -> None:
         if (verdict := connection.scalar(text("PRAGMA quick_check(1)"))) != "ok":
-            raise sqlite3.DatabaseError(f"database disk image is malformed ({verdict.splitlines()[-1]})")
+            raise FailedIntegrityCheck(f"database disk image is malformed ({verdict.splitlines()[-1]})")
 
     def size(self, connection: Connection) -> int:
         return sum(path.stat().st_size for path in (self.path, Path(f"{self.path}-wal")) if path.exists())
@@ -89,14 +93,14 @@ class Sqlite:
             return False
         return False
 
-    def lasting_name(self, name: str) -> str:
-        """The first name given to a store at this place, which outlasts a damaged file's being replaced."""
+    def stable_id(self, store_id: str) -> str:
+        """The id of the first store at this path. It is kept in the lock file, so it survives replacing the store."""
         lock = Path(f"{self.path}.lock")
         with suppress(OSError):
             if (first := lock.read_bytes()).isalnum():
                 return first.decode()
-            lock.write_text(name)
-        return name
+            lock.write_text(store_id)
+        return store_id
 
     def release(self) -> None:
         if self._lock:
@@ -142,7 +146,7 @@ class Postgres:
             if not connection.scalar(text(f"SELECT pg_try_advisory_lock({ADVISORY_LOCK})")):
                 raise InputError(IN_USE)
 
-    def settle(self, connection: Connection) -> None:
+    def finish_opening(self, connection: Connection) -> None:
         pass
 
     def vanished(self) -> bool:
@@ -162,15 +166,15 @@ class Postgres:
         finally:
             engine.dispose()
 
-    def lasting_name(self, name: str) -> str:
-        return name
+    def stable_id(self, store_id: str) -> str:
+        return store_id
 
     def release(self) -> None:
         pass
 
     def _engine(self) -> Engine:
-        patience = {"connect_timeout": 5, "tcp_user_timeout": 20_000, "keepalives_idle": 20}
+        timeouts = {"connect_timeout": 5, "tcp_user_timeout": 20_000, "keepalives_idle": 20}
         try:
-            return create_engine(self.url, connect_args=patience, pool_pre_ping=True, hide_parameters=True)
+            return create_engine(self.url, connect_args=timeouts, pool_pre_ping=True, hide_parameters=True)
         except ImportError as error:
             raise InputError("PostgreSQL needs its driver: pip install 'motemap[postgresql]'") from error

@@ -1,4 +1,4 @@
-"""The last solution, whole, and the maps published before it."""
+"""The checkpoint of the last solve, and the history of published maps."""
 
 import zlib
 from collections.abc import Iterator
@@ -18,10 +18,10 @@ LONGEST_GAP = 3600  # seconds between stored maps while nothing moves
 SMALLEST_STEP = 0.05  # metres
 STEP_OF_RADIUS = 0.25
 
-OUTLINE = select(maps.c.id, maps.c.time)
+HEADERS = select(maps.c.id, maps.c.time)
 
 
-class Latest(msgspec.Struct, frozen=True):
+class Checkpoint(msgspec.Struct, frozen=True):
     """What a restarted service needs to carry on."""
 
     solution: Solution
@@ -36,23 +36,23 @@ class History:
         self._database = database
         self._stored: tuple[float, SiteMap] | None = None
 
-    def save(self, latest: Latest, clock: float) -> None:
-        """The map joins the history only if it tells something new, or after an hour, which spares the disk."""
+    def save(self, latest: Checkpoint, clock: float) -> None:
+        """Replaces the checkpoint. To spare the disk, the map joins the history only on a change, or hourly."""
         site_map = latest.site_map
-        news = not self._stored or clock - self._stored[0] >= LONGEST_GAP or _differ(self._stored[1], site_map)
+        changed = not self._stored or clock - self._stored[0] >= LONGEST_GAP or _differ(self._stored[1], site_map)
         with self._database.writing() as connection:
             put_state(connection, "latest", _compressed(latest))
-            if news:
+            if changed:
                 time = clock if site_map.time is None else site_map.time
                 connection.execute(maps.insert().values(clock=clock, time=time, data=_compressed(site_map)))
-        if news:
+        if changed:
             self._stored = clock, site_map
 
-    def latest(self) -> Latest | None:
+    def latest(self) -> Checkpoint | None:
         with self._database.reading() as connection:
             data = get_state(connection, "latest")
         try:
-            return msgspec.json.decode(zlib.decompress(data), type=Latest) if data else None
+            return msgspec.json.decode(zlib.decompress(data), type=Checkpoint) if data else None
         except (zlib.error, msgspec.DecodeError):
             return None  # the next solve makes another
 
@@ -62,11 +62,11 @@ class History:
         return None if first is None else (first, last)
 
     def map_at(self, time: float) -> SiteMap | None:
-        found = self._maps(OUTLINE.where(maps.c.time <= time).order_by(maps.c.time.desc()).limit(1))
+        found = self._maps(HEADERS.where(maps.c.time <= time).order_by(maps.c.time.desc()).limit(1))
         return next((site_map for _, site_map in found), None)
 
     def trail(self, node: str) -> list[tuple[float, float, float]]:
-        found = self._maps(OUTLINE.order_by(maps.c.id.desc()).limit(TRAIL_MAPS))
+        found = self._maps(HEADERS.order_by(maps.c.id.desc()).limit(TRAIL_MAPS))
         return [
             (time, *position.place)
             for time, site_map in found
@@ -79,10 +79,10 @@ class History:
         damage, blocks = self._database.damage, []
         with self._database.reading() as connection:
             for row, time in connection.execute(query).all():
-                with damage.passing_over("maps", row, time):
+                with damage.skipping("maps", row, time):
                     blocks.append((row, time, get_block(connection, maps, row)))
         for row, time, data in blocks:
-            with damage.passing_over("maps", row, time):
+            with damage.skipping("maps", row, time):
                 yield time, _decoded(data)
 
 

@@ -8,13 +8,14 @@ touches a page or two whatever the number of links, and a restart has at most on
 import math
 import secrets
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from math import inf
 
 from sqlalchemy import Connection
 
 from motemap.drivers.readings import Measure
 from motemap.storage import buckets, journal, schema
-from motemap.storage.archive import Archive, Window, last_time
+from motemap.storage.archive import Archive, SumsByMeasure, Window, last_time
 from motemap.storage.database import Database, get_block, get_state, put_state
 from motemap.storage.journal import Entry
 from motemap.storage.sums import Sums
@@ -22,7 +23,7 @@ from motemap.storage.sums import Sums
 LONGEST_BUCKET = 60.0
 BUCKETS_PER_WINDOW = 10
 MOST_UNFOLDED = 1_000_000  # readings
-MOST_OPEN = 8  # buckets, of which late readings open more than one
+MOST_OPEN = 8  # buckets; late readings open earlier ones beside the current one
 
 INSERT_ENTRY = schema.journal.insert()
 
@@ -36,22 +37,36 @@ class Store(Archive):
 
     def __init__(self, database: Database, window: float) -> None:
         super().__init__(database)
-        self.span = bucket_seconds(window)
-        self.forwarded: float = inf  # an edge keeps the journal from this row on
+        self._bucket_seconds = bucket_seconds(window)
+        self._forwarded: float = inf  # the journal is kept after this row
         self._open: dict[tuple[float, float, Measure], Sums] = {}
         self._unfolded = 0
         self._unreadable: list[journal.Packed] = []
         self._fold_at = -inf
         self._attempted: int | None = None  # the first row of a commit whose outcome is not known
-        with database.writing() as connection:
-            self.identity: str = get_state(connection, "identity") or _christen(connection)
         with database.reading() as connection:
             self.last_time = last_time(connection)
             self._load(connection)
 
-    def append(self, entries: Sequence[Entry], now: float, notes: Mapping[str, object] | None = None) -> None:
-        """Commits the entries and the state in `notes`, all or nothing. After a failure, repeat the call."""
-        if self._attempted is not None and self._went_through(self._attempted):
+    @cached_property
+    def identity(self) -> str:
+        """A random id, which is made and stored on first use."""
+        with self.database.writing() as connection:
+            if not (identity := get_state(connection, "identity")):
+                put_state(connection, "identity", identity := secrets.token_hex(4))
+        return str(identity)
+
+    def set_window(self, seconds: float) -> None:
+        """New buckets get the length that suits this window."""
+        self._bucket_seconds = bucket_seconds(seconds)
+
+    def mark_forwarded(self, row: int) -> None:
+        """For an edge. From the first call on, journal rows are kept until they have been marked."""
+        self._forwarded = row
+
+    def append(self, entries: Sequence[Entry], now: float, state: Mapping[str, object] | None = None) -> None:
+        """Commits the entries and the values in `state`, all or nothing. After a failure, repeat the call."""
+        if self._attempted is not None and self._was_committed(self._attempted):
             return
         # Ids follow the clock, so that an edge restored from a backup does not use old ones again.
         first = self._attempted = max(self.last_id + 1, int(now * 1000))
@@ -62,33 +77,33 @@ class Store(Archive):
                 self._fold(connection, now)
             if rows:
                 connection.execute(INSERT_ENTRY, rows)
-            for key, value in (notes or {}).items():
+            for key, value in (state or {}).items():
                 put_state(connection, key, value)
         self._attempted = None
         if fold:
             for packed in self._unreadable:
-                self.damage.forget("journal", packed.id)  # it is found again as a bucket
+                self.damage.forget("journal", packed.id)  # its bytes are now in a bucket, and are reported there
             self._open, self._unfolded, self._unreadable, self._fold_at = {}, 0, [], self._bucket(now)[1]
         for number, entry in enumerate(entries, first):
             self._add(number, entry)
 
     def window(self, now: float, seconds: float) -> Window:
         """The buckets that reach into the last so many seconds."""
-        since, window = now - seconds, Window(self.damage)
+        since, packed, unfolded = now - seconds, [], SumsByMeasure()
         with self.database.reading() as connection:
             if self._attempted is not None:
                 self._load(connection)
             for bucket in buckets.between(connection, since, now):
-                with self.damage.passing_over("buckets", bucket.id, bucket.start):
-                    window.packed.append((bucket, get_block(connection, schema.buckets, bucket.id)))
+                with self.damage.skipping("buckets", bucket.id, bucket.start):
+                    packed.append((bucket, get_block(connection, schema.buckets, bucket.id)))
         for (start, finish, measure), sums in self._open.items():
             if finish > since and start <= now:
-                window.tallies[measure].add_sums(sums)
-        return window
+                unfolded[measure].add_sums(sums)
+        return Window(self.damage, packed, unfolded)
 
     def _bucket(self, time: float) -> tuple[float, float]:
-        number = math.floor(time / self.span)
-        return number * self.span, (number + 1) * self.span
+        number = math.floor(time / self._bucket_seconds)
+        return number * self._bucket_seconds, (number + 1) * self._bucket_seconds
 
     def _add(self, number: int, entry: Entry) -> None:
         key = (*self._bucket(entry.time), entry.batch.measure)
@@ -102,14 +117,14 @@ class Store(Archive):
         self._open, self._unfolded, self._unreadable = {}, 0, []
         self.last_id = get_state(connection, "folded", 0)
         for packed in journal.after(connection, self.last_id):
-            with self.damage.passing_over("journal", packed.id, packed.time):
+            with self.damage.skipping("journal", packed.id, packed.time):
                 self._add(packed.id, packed.entry())
             if self.last_id != packed.id:
                 self.last_id = packed.id
                 self._unreadable.append(packed)
 
-    def _went_through(self, first: int) -> bool:
-        """A connection can break after the server has committed."""
+    def _was_committed(self, first: int) -> bool:
+        """Whether an append that raised was stored all the same: a connection can break after the commit."""
         with self.database.writing() as connection:
             self._load(connection)
         if self.last_id >= first:
@@ -123,12 +138,6 @@ class Store(Archive):
             buckets.insert(connection, *self._bucket(packed.time), packed.measure, 0, packed.data)
         put_state(connection, "folded", self.last_id)
         put_state(connection, "folded_at", float(now))
-        if self.forwarded != inf:
-            put_state(connection, "forwarded", self.forwarded)
-        journal.trim(connection, int(min(self.last_id, self.forwarded)))
-
-
-def _christen(connection: Connection) -> str:
-    identity = secrets.token_hex(4)
-    put_state(connection, "identity", identity)
-    return identity
+        if self._forwarded != inf:
+            put_state(connection, "forwarded", self._forwarded)
+        journal.trim(connection, int(min(self.last_id, self._forwarded)))

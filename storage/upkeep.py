@@ -1,27 +1,28 @@
-"""Keeps the store small: old buckets are merged into longer ones, which loses no reading, only when it was made."""
+"""Keeps the store small: old buckets are merged into longer ones. That keeps every reading, at a coarser time."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from motemap.storage.buckets import OUTLINE, Outline, insert
+from motemap.storage.buckets import HEADERS, Header, insert
 from motemap.storage.database import Database, get_block
 from motemap.storage.schema import buckets, maps
 from motemap.storage.sums import Sums
 
 HOUR = 3600
 DAY = 24 * HOUR
-LADDER = ((90 * DAY, 30 * DAY), (3 * DAY, DAY), (6 * HOUR, HOUR), (HOUR, 600))  # from this age on, buckets this long
+# Retention tiers: from this age on, buckets are this long.
+TIERS = ((90 * DAY, 30 * DAY), (3 * DAY, DAY), (6 * HOUR, HOUR), (HOUR, 600))
 MOST_NODES = 50_000  # in one bucket, or months of ever-new ids would merge into more than memory holds
 
 
 def coarsen(database: Database, now: float) -> Iterator[None]:
     """Yields after each merge, so that the caller can stop. The work is done outside any write transaction."""
     with database.reading() as connection:
-        rows = connection.execute(OUTLINE.where(buckets.c.finish <= now - HOUR).order_by(buckets.c.start)).all()
+        rows = connection.execute(HEADERS.where(buckets.c.finish <= now - HOUR).order_by(buckets.c.start)).all()
     groups = defaultdict(list)
     for row in rows:
-        for age, length in LADDER:
+        for age, length in TIERS:
             number = math.floor(row.start / length)
             if (number + 1) * length <= now - age:
                 if row.nodes < MOST_NODES and ("buckets", row.id) not in database.damage:
@@ -33,12 +34,12 @@ def coarsen(database: Database, now: float) -> Iterator[None]:
             yield
 
 
-def _merge(database: Database, rows: Sequence[Outline]) -> int:
-    """Replaces as many of the first rows as fit in one bucket, but for damaged ones, and says how many it read."""
+def _merge(database: Database, rows: Sequence[Header]) -> int:
+    """Merges as many of the first rows as fit in one bucket, skipping damaged ones. Returns how many it read."""
     sums, taken, read = Sums(), [], 0
     while read < len(rows) and sums.node_count < MOST_NODES:
         row, read = rows[read], read + 1
-        with database.reading() as connection, database.damage.passing_over("buckets", row.id, row.start):
+        with database.reading() as connection, database.damage.skipping("buckets", row.id, row.start):
             sums.add_packed(get_block(connection, buckets, row.id))
             taken.append(row)
     if len(taken) > 1:
@@ -50,9 +51,9 @@ def _merge(database: Database, rows: Sequence[Outline]) -> int:
 
 
 def expire(database: Database, keep: float) -> None:
-    """Deletes what lies behind `keep` seconds' worth of readings. Gaps do not count, so no clock jump brings it on."""
+    """Deletes all but the newest `keep` seconds of readings. Gaps do not count, so a clock jump deletes nothing."""
     with database.reading() as connection:
-        rows = connection.execute(OUTLINE.order_by(buckets.c.finish.desc())).all()
+        rows = connection.execute(HEADERS.order_by(buckets.c.finish.desc())).all()
     covered, reached = 0.0, math.inf
     for row in rows:
         if covered >= keep and row.finish <= reached:

@@ -5,7 +5,7 @@ import socket
 import sys
 import threading
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 from queue import SimpleQueue
@@ -19,7 +19,7 @@ from motemap.drivers.tables import write_table
 from motemap.gateway.config import load
 from motemap.gateway.output.site_map import accuracy_line, scored
 from motemap.gateway.output.text import positions_table
-from motemap.gateway.service.main import Service
+from motemap.gateway.service.main import Service, start_service
 from motemap.localization.simulator import Radio, Site, simulate
 from motemap.storage.site_map import SiteMap
 
@@ -46,12 +46,13 @@ def command(solves: int | None, nodes: int, seed: int) -> None:
     radio = Radio(reach=15, fading_edge=True, gain_db=1.5)
     site = simulate("random", nodes, anchors=6, side=4 * nodes**0.5, radio=radio, spread_anchors=True, seed=seed)
     solves = solves or (None if sys.stdout.isatty() else SOLVES_UNATTENDED)
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(TemporaryDirectory(prefix="motemap-")))
-        service = Service(load(_configure(folder, site)), stack)
+    with (
+        TemporaryDirectory(prefix="motemap-") as folder,
+        start_service(load(_configure(Path(folder), site))) as service,
+    ):
         click.echo(f"{nodes} simulated motes report to {service.mqtt.url}. The live map is at {service.url}")
         maps: SimpleQueue[bytes] = SimpleQueue()
-        threading.Thread(target=_be_the_motes, args=[site, service, maps], name="motes", daemon=True).start()
+        threading.Thread(target=_publish_readings, args=[site, service, maps], name="motes", daemon=True).start()
         threading.Thread(target=_show, args=[site, service, maps, solves], name="table", daemon=True).start()
         service.run()
 
@@ -59,11 +60,12 @@ def command(solves: int | None, nodes: int, seed: int) -> None:
 def _configure(folder: Path, site: Site) -> Path:
     with (folder / "anchors.csv").open("w") as file:
         write_table(file, ["node", "x", "y"], [(node, *point) for node, point in site.anchors.items()])
-    (folder / "motemap.toml").write_text(CONFIG.format(broker=_or_any(1883), page=_or_any(8080)))
+    (folder / "motemap.toml").write_text(CONFIG.format(broker=_port_or_any(1883), page=_port_or_any(8080)))
     return folder / "motemap.toml"
 
 
-def _or_any(port: int) -> int:
+def _port_or_any(port: int) -> int:
+    """The port if it is free, or else 0, which lets the system choose one."""
     try:
         socket.create_server(("127.0.0.1", port)).close()
     except OSError:
@@ -71,7 +73,7 @@ def _or_any(port: int) -> int:
     return port
 
 
-def _be_the_motes(site: Site, service: Service, maps: SimpleQueue[bytes]) -> None:
+def _publish_readings(site: Site, service: Service, maps: SimpleQueue[bytes]) -> None:
     client = make_client(service.mqtt, "motes")
     client.on_message = lambda _client, _data, message: maps.put(bytes(message.payload))
     client.loop_start()
@@ -95,4 +97,4 @@ def _show(site: Site, service: Service, maps: SimpleQueue[bytes], solves: int | 
             click.echo(f"Solve {count}. {accuracy_line(site_map)}")
             if not solves and count % 10 == 1:
                 click.echo(f"The live map is at {service.url} until you press Ctrl-C.")
-    service.stopping = True
+    service.stop()

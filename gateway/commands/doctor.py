@@ -8,7 +8,7 @@ import click
 
 from motemap.drivers.errors import InputError
 from motemap.gateway.commands.options import config_option
-from motemap.gateway.config import Loaded
+from motemap.gateway.config import LoadedConfig
 from motemap.gateway.doctor import network, ports, sources, survey
 from motemap.gateway.doctor.finding import Finding
 from motemap.gateway.output.site_map import plain
@@ -21,9 +21,9 @@ COLOURS = {"ok": "green", "note": "yellow", "FIX": "red"}
 @click.command()
 @config_option
 @click.option("--seconds", type=click.FloatRange(0.1, 3600), default=6, show_default=True, help="How long to listen.")
-def command(config: Loaded, seconds: float) -> None:
+def command(config: LoadedConfig, seconds: float) -> None:
     """Check the configuration, ports, broker, store and anchors. Exits with 1 if something needs a fix."""
-    logging.getLogger("motemap.drivers").setLevel(logging.ERROR)  # the findings say it better
+    logging.getLogger("motemap.drivers").setLevel(logging.ERROR)  # their warnings would repeat the findings
     faults = 0
     for verdict, subject, text in examine(config, seconds):
         click.echo(f"{click.style(f'{verdict:4}', COLOURS[verdict])}  {plain(subject)}: {plain(text)}")
@@ -32,7 +32,7 @@ def command(config: Loaded, seconds: float) -> None:
     sys.exit(bool(faults))
 
 
-def examine(config: Loaded, seconds: float) -> Iterator[Finding]:
+def examine(config: LoadedConfig, seconds: float) -> Iterator[Finding]:
     yield Finding("ok", "configuration", config.path)
     try:
         site = read_site(config)
@@ -54,7 +54,7 @@ def examine(config: Loaded, seconds: float) -> Iterator[Finding]:
         yield from survey.check_solve(config, site, links)
 
 
-def _is_running(config: Loaded) -> bool:
+def _is_running(config: LoadedConfig) -> bool:
     try:
         return in_use(config.store.url)
     except InputError:  # a bad URL, which the check of the store has reported

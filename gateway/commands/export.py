@@ -10,8 +10,8 @@ import click
 from motemap.drivers.readings import NO_CHANNEL
 from motemap.drivers.tables import write_table
 from motemap.gateway.commands.options import config_option
-from motemap.gateway.config import Loaded
-from motemap.gateway.config.checks import Seconds
+from motemap.gateway.config import LoadedConfig
+from motemap.gateway.config.durations import Seconds
 from motemap.localization.links import Links
 from motemap.storage.archive import Archive
 
@@ -21,17 +21,17 @@ BLOCK_ROWS = 20_000
 @click.command()
 @config_option
 @click.option("--last", type=Seconds.parse, metavar="TIME", help="Only this long before the last reading, such as 10m.")
-def command(config: Loaded, last: float | None) -> None:
+def command(config: LoadedConfig, last: float | None) -> None:
     """Print each link and channel with the mean, count and spread of all its readings, as CSV.
 
     It works while the service runs, and `motemap locate` reads the result.
     """
     with Archive.open(config.store.url) as archive:
-        tallies = archive.tallies(last or inf)
-    measures = [measure for measure in ("rssi", "range") if measure in tallies or (measure == "rssi" and not tallies)]
+        sums = archive.sums(last or inf)
+    measures = [measure for measure in ("rssi", "range") if measure in sums or (measure == "rssi" and not sums)]
     write_table(sys.stdout, ["tx", "rx", "channel", *measures, "count", "spread"], [])
-    for measure in sorted(tallies):
-        write_table(sys.stdout, None, _rows(tallies[measure].links(), measures))
+    for measure in sorted(sums):
+        write_table(sys.stdout, None, _rows(sums[measure].links(), measures))
     if report := archive.damage.report():
         sys.stdout.flush()
         raise click.ClickException(report)

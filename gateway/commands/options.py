@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 from motemap.drivers.formats import FORMATS
 from motemap.drivers.settings import parse_options
 from motemap.gateway.config import load
-from motemap.gateway.config.tables import Mqtt
+from motemap.gateway.config.tables import BrokerSettings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -45,8 +45,8 @@ def broker_options(command: Command) -> Command:
     return click.option("--config", type=FILE, help="Use this configuration's broker, login and prefix.")(command)
 
 
-def chosen_broker(config: str | None, url: str | None, prefix: str | None) -> Mqtt:
+def chosen_broker(config: str | None, url: str | None, prefix: str | None) -> BrokerSettings:
     if config and url:
         raise click.UsageError("give --config or --mqtt, not both: a configuration's login is for its own broker")
-    mqtt = (load(config).mqtt if config else Mqtt(url=url)).for_guest()
-    return Mqtt(**asdict(mqtt) | {"prefix": prefix or mqtt.prefix})
+    mqtt = (load(config).mqtt if config else BrokerSettings(url=url)).for_guest()
+    return BrokerSettings(**asdict(mqtt) | {"prefix": prefix or mqtt.prefix})

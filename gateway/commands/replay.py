@@ -10,7 +10,7 @@ from msgspec.json import encode
 from motemap.drivers.errors import InputError
 from motemap.drivers.traces import read_trace
 from motemap.gateway.commands.options import FILE_OR_STDIN, config_option, format_options
-from motemap.gateway.config import Loaded
+from motemap.gateway.config import LoadedConfig
 from motemap.gateway.mapping.recording import is_recording, read_recording
 from motemap.gateway.output.progress import progress
 from motemap.gateway.output.text import print_map
@@ -40,7 +40,7 @@ from motemap.gateway.site import read_site
 )
 def command(
     traces: tuple[str, ...],
-    config: Loaded,
+    config: LoadedConfig,
     speed: float | None,
     input_format: str | None,
     options: dict[str, object],

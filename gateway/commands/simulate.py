@@ -14,7 +14,7 @@ from motemap.drivers.errors import InputError
 from motemap.drivers.settings import Mqtt
 from motemap.drivers.tables import write_table
 from motemap.gateway.commands.options import broker_options, chosen_broker
-from motemap.gateway.mqtt.brief_client import PATIENCE_SECONDS, visit
+from motemap.gateway.mqtt.guest import TIMEOUT_SECONDS, guest_client
 from motemap.localization.layouts import LAYOUTS
 from motemap.localization.links import Anchors
 from motemap.localization.simulator import Packet, Radio, Site, simulate
@@ -141,11 +141,11 @@ def _feed_serial(broadcasts: Iterator[list[Packet]], url: str, baud: int) -> Non
 
 
 def _feed_broker(broadcasts: Iterator[list[Packet]], mqtt: Mqtt) -> None:
-    with visit(mqtt) as client:
+    with guest_client(mqtt) as client:
         for heard in broadcasts:
             payload = json.dumps([{"tx": packet.tx, "rx": packet.rx, "rssi": packet.rssi} for packet in heard])
             receipt = client.publish(f"{mqtt.prefix}/rssi/simulated", payload, qos=1)
             with suppress(RuntimeError):
-                receipt.wait_for_publish(PATIENCE_SECONDS)
+                receipt.wait_for_publish(TIMEOUT_SECONDS)
             if receipt.rc or not receipt.is_published():
                 raise InputError("lost the broker at {}:{}".format(*mqtt.address))

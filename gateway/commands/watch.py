@@ -15,7 +15,7 @@ from rich.text import Text
 
 from motemap.drivers.errors import InputError
 from motemap.gateway.commands.options import broker_options, chosen_broker
-from motemap.gateway.mqtt.brief_client import PATIENCE_SECONDS, visit
+from motemap.gateway.mqtt.guest import TIMEOUT_SECONDS, guest_client
 from motemap.gateway.output.site_map import plain, remarks
 from motemap.gateway.output.text import COLUMNS, cells, in_order, positions_table
 from motemap.localization.solution import Status
@@ -39,8 +39,8 @@ def command(nodes: tuple[str, ...], config: str | None, url: str | None, prefix:
     mqtt = chosen_broker(config, url, prefix)
     messages: SimpleQueue[tuple[str, bytes]] = SimpleQueue()
     topics = f"{mqtt.prefix}/status", f"{mqtt.prefix}/map"
-    with suppress(KeyboardInterrupt), visit(mqtt, topics, lambda *message: messages.put(message)):
-        news = _news(messages, topics[1], nodes, PATIENCE_SECONDS if once else None)
+    with suppress(KeyboardInterrupt), guest_client(mqtt, topics, lambda *message: messages.put(message)):
+        news = _news(messages, topics[1], nodes, TIMEOUT_SECONDS if once else None)
         if sys.stdout.isatty() and not once:
             _show_live(news, f"Listening to {topics[1]}.")
         else:
@@ -48,12 +48,12 @@ def command(nodes: tuple[str, ...], config: str | None, url: str | None, prefix:
 
 
 def _news(
-    messages: SimpleQueue[tuple[str, bytes]], map_topic: str, nodes: tuple[str, ...], patience: float | None
+    messages: SimpleQueue[tuple[str, bytes]], map_topic: str, nodes: tuple[str, ...], timeout: float | None
 ) -> Iterator[Update | str]:
     """Maps, and sentences on the state of the service."""
     while True:
         try:
-            topic, payload = messages.get(timeout=patience)
+            topic, payload = messages.get(timeout=timeout)
         except Empty:
             raise InputError(f"no map on {map_topic}: has the service solved yet, and is the prefix right?") from None
         if topic == map_topic:

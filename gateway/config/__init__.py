@@ -1,34 +1,43 @@
 """The configuration file, as frozen structures."""
 
+import re
 import tomllib
 from pathlib import Path
-from typing import Annotated
 
-from msgspec import Meta, field
+from msgspec import field
 
 from motemap.drivers import settings
 from motemap.drivers.errors import InputError
 from motemap.gateway.config.checks import convert
-from motemap.gateway.config.tables import HomeAssistantSettings, Mqtt, Solve, Store, Table, WebSettings
+from motemap.gateway.config.tables import (
+    BrokerSettings,
+    HomeAssistantSettings,
+    Settings,
+    SolveSettings,
+    StoreSettings,
+    WebSettings,
+)
 
-EdgeName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.-]{1,64}$")]
+EDGE_NAME = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 
 
-class Config(Table, frozen=True):
+class Config(Settings, frozen=True):
     anchors: str | None = None
     heights: str | None = None
     aliases: str | None = None
     record: str | None = None
-    edge: EdgeName | None = None  # this gateway's name, if it forwards its readings and solves nothing
-    edges: tuple[EdgeName, ...] = ()  # the gateways that forward to this one
-    mqtt: Mqtt = field(default_factory=Mqtt)
-    store: Store = field(default_factory=Store)
-    solve: Solve = field(default_factory=Solve)
+    edge: str | None = None  # this gateway's name, if it forwards its readings and solves nothing
+    edges: tuple[str, ...] = ()  # the gateways that forward to this one
+    mqtt: BrokerSettings = field(default_factory=BrokerSettings)
+    store: StoreSettings = field(default_factory=StoreSettings)
+    solve: SolveSettings = field(default_factory=SolveSettings)
     web: WebSettings = field(default_factory=WebSettings)
     home_assistant: HomeAssistantSettings | None = None
     source: tuple[settings.Source, ...] = ()
 
     def __post_init__(self) -> None:
+        if not all(EDGE_NAME.fullmatch(name) for name in (self.edge, *self.edges) if name is not None):
+            raise ValueError("edge and edges: a name has 1 to 64 letters, digits, dots, hyphens or underscores")
         labels = [source.label for source in self.source] + list(self.edges)
         if twice := next((label for label in labels if labels.count(label) > 1), None):
             raise ValueError(f"two sources are both {twice}; remove one, or give each its own name")
@@ -40,7 +49,7 @@ class Config(Table, frozen=True):
             _refuse_own_topics(source.topic, self.mqtt.prefix)
 
 
-class Loaded(Config, frozen=True, kw_only=True):
+class LoadedConfig(Config, frozen=True, kw_only=True):
     """A configuration that knows its file."""
 
     path: str
@@ -50,7 +59,7 @@ class Loaded(Config, frozen=True, kw_only=True):
         return Path(self.path).parent
 
 
-def load(path: str | Path) -> Loaded:
+def load(path: str | Path) -> LoadedConfig:
     """Paths in the result are absolute. With nothing to read from, the gateway takes JSON on `<prefix>/rssi/#`."""
     try:
         config = convert(tomllib.loads(Path(path).read_text("utf-8-sig")), Config)
@@ -69,7 +78,7 @@ def load(path: str | Path) -> Loaded:
     default = () if config.edges else (settings.Source(topic=f"{config.mqtt.prefix}/rssi/#"),)
     values["source"] = tuple(source.relative_to(folder) for source in config.source or default)
     values |= {"mqtt": config.mqtt.relative_to(folder), "store": config.store.relative_to(folder)}
-    return Loaded(path=str(folder / Path(path).name), **values)
+    return LoadedConfig(path=str(folder / Path(path).name), **values)
 
 
 def _refuse_own_topics(topic: str | None, prefix: str) -> None:

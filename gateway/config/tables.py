@@ -10,18 +10,20 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from motemap.drivers import settings
-from motemap.gateway.addresses import is_loopback, listen_address, open_listener, own_address, split_address
-from motemap.gateway.config.checks import Seconds, unknown
+from motemap.drivers.addresses import split_address
+from motemap.gateway.addresses import is_loopback, listen_address, open_listener, own_address
+from motemap.gateway.config.checks import unknown
+from motemap.gateway.config.durations import Seconds
 
 SQLITE = "sqlite:///"
 
 
-class Table(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    pass
+class Settings(Struct, frozen=True, kw_only=True):
+    """A table of the configuration."""
 
 
-class Mqtt(settings.Mqtt, frozen=True, kw_only=True):
-    listen: str = "127.0.0.1:1883"  # where the embedded broker does
+class BrokerSettings(settings.Mqtt, frozen=True, kw_only=True):
+    listen: str = "127.0.0.1:1883"  # the embedded broker's address
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -33,16 +35,16 @@ class Mqtt(settings.Mqtt, frozen=True, kw_only=True):
         advice = f'to use a broker that is there, set url = "mqtt://{self.listen}" in [mqtt], or else change listen'
         return open_listener(self.listen, "the embedded broker", advice)
 
-    def for_guest(self) -> "Mqtt":
-        """For a client beside the service. With no client id it gets one of its own, and evicts nobody."""
+    def for_guest(self) -> "BrokerSettings":
+        """For a second client beside the service. It gets a random client id, so it takes over no session."""
         return replace(self, client_id=None, url=self.url or f"mqtt://{own_address(*listen_address(self.listen))}")
 
 
-class Store(Table, frozen=True):
+class StoreSettings(Settings, frozen=True):
     url: str = f"{SQLITE}motemap.db"
     keep: Seconds | None = None
 
-    def relative_to(self, folder: Path) -> "Store":
+    def relative_to(self, folder: Path) -> "StoreSettings":
         name = self.url.removeprefix(SQLITE)
         return (
             self
@@ -51,7 +53,7 @@ class Store(Table, frozen=True):
         )
 
 
-class Solve(Table, frozen=True):
+class SolveSettings(Settings, frozen=True):
     every: Seconds = Seconds(30)
     window: Seconds = Seconds(600)
     method: str = "auto"
@@ -70,7 +72,7 @@ class Solve(Table, frozen=True):
             raise ValueError("bounds must be [x0, y0, x1, y1] in metres, with x0 < x1 and y0 < y1")
 
 
-class WebSettings(Table, frozen=True):
+class WebSettings(Settings, frozen=True):
     listen: str = "127.0.0.1:8080"
     hosts: tuple[str, ...] = ()  # names under which a proxy passes on requests to a loopback address
     floor_plan: str | None = None
@@ -92,14 +94,18 @@ class WebSettings(Table, frozen=True):
         return open_listener(self.listen, "the page", "change listen in [web]")
 
     def answers_to(self, host_header: str) -> bool:
-        """On loopback, a strange name means a web site that points its own name here to read the map."""
+        """Guards against DNS rebinding: a server on loopback answers only to loopback names and to `hosts`."""
         host = split_address(host_header)[0]
         return not is_loopback(self.address()[0]) or is_loopback(host) or host in map(str.lower, self.hosts)
 
 
-class HomeAssistantSettings(Table, frozen=True):
-    prefix: Annotated[str, Meta(pattern=r"^[^+#\x00]+$")] = "homeassistant"
+class HomeAssistantSettings(Settings, frozen=True):
+    prefix: str = "homeassistant"
     dead_band: Annotated[float, Meta(ge=0)] = 0.5  # metres
+
+    def __post_init__(self) -> None:
+        if not self.prefix or set(self.prefix) & set("+#\0"):
+            raise ValueError('prefix must be a topic with no + or #, such as "homeassistant"')
 
 
 def is_rectangle(bounds: Sequence[float]) -> bool:

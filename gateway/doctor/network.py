@@ -7,16 +7,16 @@ from http.client import HTTPConnection, HTTPException
 from motemap.drivers.errors import InputError
 from motemap.gateway.addresses import own_address
 from motemap.gateway.config import Config
-from motemap.gateway.config.tables import Mqtt, WebSettings
+from motemap.gateway.config.tables import BrokerSettings, WebSettings
 from motemap.gateway.doctor.finding import Finding
-from motemap.gateway.mqtt.brief_client import visit
+from motemap.gateway.mqtt.guest import guest_client
 
 
 def check_broker(config: Config, running: bool) -> Iterator[Finding]:
     mqtt = config.mqtt
     try:
         if mqtt.url:
-            with visit(mqtt.for_guest()):
+            with guest_client(mqtt.for_guest()):
                 yield Finding("ok", "broker", f"connected to {mqtt.url}")
         else:
             mqtt.password()
@@ -51,7 +51,7 @@ def check_service(config: Config) -> Iterator[Finding]:
     yield from (Finding("FIX", "service", problem) for problem in problems)
 
 
-def _check_address(subject: str, settings: Mqtt | WebSettings, running: bool) -> Finding:
+def _check_address(subject: str, settings: BrokerSettings | WebSettings, running: bool) -> Finding:
     if running:
         return Finding("ok", subject, f"the service listens on {settings.listen}")
     try:

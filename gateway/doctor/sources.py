@@ -11,14 +11,14 @@ from motemap.drivers.errors import InputError
 from motemap.drivers.intake import Intake, SourceHealth
 from motemap.drivers.limits import MAX_NODES
 from motemap.drivers.readings import Batch
-from motemap.drivers.screening import LOOKS_RAW, LOOKS_UNSIGNED, MISSING
+from motemap.drivers.screening import Rejection
 from motemap.drivers.settings import Source
 from motemap.drivers.sniffing import is_text, likely_format
 from motemap.gateway.config import Config
 from motemap.gateway.doctor.finding import Finding
 from motemap.gateway.output.site_map import some
 
-PATIENCE_S = 15  # for a source to open, before its listening time starts
+OPEN_SECONDS = 15  # allowed for a source to open, before its listening time starts
 
 
 @dataclass
@@ -33,8 +33,9 @@ class Heard:
             self.nodes.update(batch.nodes)
         if len(batch) and batch.measure == "rssi":
             self.levels |= {batch.value.min(), batch.value.max()}
-        self.markers += batch.rejected.count(MISSING)
-        self.misscaled = next((c for c in (LOOKS_RAW, LOOKS_UNSIGNED) if c in batch.rejected), self.misscaled)
+        self.markers += batch.rejected.count(Rejection.MISSING)
+        wrong_scales = Rejection.LOOKS_RAW, Rejection.LOOKS_UNSIGNED
+        self.misscaled = next((cause for cause in wrong_scales if cause in batch.rejected), self.misscaled)
 
 
 def check_sources(config: Config, aliases: Mapping[str, str], seconds: float, nodes: set[str]) -> Iterator[Finding]:
@@ -64,7 +65,7 @@ def _listen(intake: Intake, heard: Mapping[str, Heard], seconds: float) -> dict[
     try:
         began = opened = time.monotonic()
         while (now := time.monotonic()) < opened + seconds and not intake.finished():
-            if now < began + PATIENCE_S and any(source.state == "connecting" for source in intake.health().values()):
+            if now < began + OPEN_SECONDS and any(source.state == "connecting" for source in intake.health().values()):
                 opened = now
             for delivery in intake.take(0.1):
                 heard[delivery.source].add(delivery.batch)

@@ -16,6 +16,7 @@ from motemap.localization.links import Links
 from motemap.localization.solution import SolveError
 from motemap.localization.solve import solve
 from motemap.storage.archive import Archive
+from motemap.storage.database import StoreNotSetUp
 from motemap.storage.sums import Sums
 
 LOW_DISK = 100e6  # bytes
@@ -39,8 +40,10 @@ def check_store(config: Config) -> tuple[Finding, Links]:
                 return Finding("FIX", "store", damage), links
             window = f"{links.count.sum():,.0f} readings of {len(links.nodes):,} nodes"
             return Finding("ok", "store", f"sound, {archive.size() / 1e6:.1f} MB; its last window has {window}"), links
+    except StoreNotSetUp as error:
+        return Finding("note", "store", str(error)), nothing
     except InputError as error:
-        return Finding("note" if "`motemap run` sets it up" in str(error) else "FIX", "store", str(error)), nothing
+        return Finding("FIX", "store", str(error)), nothing
 
 
 def check_anchors(site: Site, nodes: set[str]) -> Iterator[Finding]:

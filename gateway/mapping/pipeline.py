@@ -1,4 +1,4 @@
-"""The way from decoded readings to a map, which the service and a replay share. The caller keeps the time."""
+"""The way from decoded readings to a map, which the service and a replay share. The caller supplies the clock."""
 
 import threading
 from collections import Counter
@@ -9,53 +9,55 @@ from motemap.gateway.mapping.recording import Recorder
 from motemap.gateway.mapping.solver_process import Solver
 from motemap.gateway.mapping.tracker import Task, Tracker
 from motemap.storage import journal, upkeep
+from motemap.storage.active_nodes import ActiveNodes
 from motemap.storage.journal import Entry
 from motemap.storage.repeats import Repeats
-from motemap.storage.roster import Roster
-from motemap.storage.store import Store, bucket_seconds
+from motemap.storage.store import Store
 
 
 class Pipeline:
-    """One thread may ingest while another solves. They take turns only to commit and to take a window."""
+    """One thread may ingest while another solves. They share a lock only to commit and to take a window."""
 
     def __init__(self, store: Store, task: Task, solver: Solver, now: float, recorder: Recorder | None = None) -> None:
         self.store = store
         self.tracker = Tracker(solver, store.history.latest())
-        self._turn = threading.RLock()
+        self._lock = threading.RLock()
         self.stored: Counter[str] = Counter()
         self.repeated: Counter[str] = Counter()
         self.crowded_out: Counter[str] = Counter()
         self._recorder = recorder
         self._repeats = Repeats()
-        self._roster = Roster(self.tracker.latest.last_heard if self.tracker.latest else {})
-        self._roster.forget(now - task.solve.window)
+        self._active = ActiveNodes(self.tracker.latest.last_heard if self.tracker.latest else {})
+        self._active.forget(now - task.solve.window)
         self._unsaved = False
-        self.assign(task)
+        self.set_task(task)
         with store.database.reading() as connection:
             for source, time, batch in journal.tails(connection):
                 self._repeats.drop(batch, source, now + time - store.last_time)  # the time spent down does not count
-                self._roster.admit(batch, time)
+                self._active.admit(batch, time, task.site.anchors)
 
-    def assign(self, task: Task) -> None:
-        with self._turn:
+    def set_task(self, task: Task) -> None:
+        with self._lock:
             self.task = task
-            self.store.span = bucket_seconds(task.solve.window)
-            self._roster.anchors = task.site.anchors
+            self.store.set_window(task.solve.window)
 
     def screen(self, source: str, time: float, batch: Batch, *, redelivered: bool = False) -> list[Entry]:
-        """What there is to store of a delivery. It is taken as seen from now on, so it must then be committed."""
+        """A delivery without repeats and ids over the limit. Its packets now count as seen, so commit the result."""
         new = self._repeats.drop(batch, source, time, redelivered=redelivered)
-        with self._turn:
-            admitted = self._roster.admit(new, time)
-        self.repeated[source] += len(batch) - len(new)
+        with self._lock:
+            admitted = self._active.admit(new, time, self.task.site.anchors)
+        self.count_repeats(source, len(batch) - len(new))
         self.crowded_out[source] += len(new) - len(admitted)
         return [Entry(source, time, admitted)] if len(admitted) else []
 
-    def commit(self, entries: Sequence[Entry], now: float, notes: Mapping[str, object] | None = None) -> None:
-        if not entries and not notes:
+    def count_repeats(self, source: str, readings: int) -> None:
+        self.repeated[source] += readings
+
+    def commit(self, entries: Sequence[Entry], now: float, state: Mapping[str, object] | None = None) -> None:
+        if not entries and not state:
             return
-        with self._turn:
-            self.store.append(entries, now, notes)
+        with self._lock:
+            self.store.append(entries, now, state)
             for entry in entries:
                 self.stored[entry.source] += len(entry.batch)
             if self._recorder:
@@ -63,7 +65,7 @@ class Pipeline:
 
     def solve(self, now: float, stamp: float | None) -> None:
         """Brings `tracker.latest` up to date. The map is to carry `stamp` as its time."""
-        with self._turn:
+        with self._lock:
             task = self.task
             window = self.store.window(now, task.solve.window)
             heard = self.last_heard()
@@ -73,11 +75,11 @@ class Pipeline:
         self._unsaved |= self.tracker.update(task, window.links(), heard, now, stamp)
 
     def forget(self, now: float) -> None:
-        with self._turn:
-            self._roster.forget(now - self.task.solve.window)
+        with self._lock:
+            self._active.forget(now - self.task.solve.window)
 
     def last_heard(self) -> dict[str, float]:
-        return self._roster.last_heard.copy()
+        return self._active.last_heard.copy()
 
     def tidy(self, now: float, keep: float | None) -> Iterator[None]:
         """Saves the last solve and keeps the store small, yielding between steps."""

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import repeat
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -40,19 +40,24 @@ class Restarted(NamedTuple):
 
 
 class Recorder:
-    """Appends to the file. Failing to is a problem for health to report, and stops nothing else."""
+    """Appends to the file. A failure is reported in the health, and does not stop the service."""
 
-    def __init__(self, path: Path, problems: Problems) -> None:
-        self._path, self._problems = path, problems
-        self._opening = START
+    def __init__(self, path: Path, header: str, problems: Problems) -> None:
+        self._path, self._header, self._problems = path, header, problems
+        self._opening = START  # to write before the next rows
+
+    @classmethod
+    def open(cls, path: Path, problems: Problems) -> Self:
+        """Creates the file, or checks that it holds a recording."""
         try:
             with path.open("a+b") as file:
                 file.seek(0)
-                self._header = file.readline(100).decode(errors="replace")
+                header = file.readline(100).decode(errors="replace")
         except OSError as error:
             raise InputError(f"record: cannot write {path}: {error.strerror}") from error
-        if self._header and not is_recording(path):
+        if header and not is_recording(path):
             raise InputError(f"record: {path} holds something other than a recording; name another file")
+        return cls(path, header, problems)
 
     def readings(self, entries: Sequence[Entry]) -> None:
         for entry in entries:
@@ -86,13 +91,13 @@ def _rows(entry: Entry) -> str:
     batch, text = entry.batch, io.StringIO()
     tx, rx = ([batch.nodes[number] for number in column.tolist()] for column in (batch.tx, batch.rx))
     channels = [None if channel == NO_CHANNEL else channel for channel in batch.channel.tolist()]
-    numbers = [plain_numbers(column) for column in (batch.value, batch.readings, batch.spread)]
+    numbers = [_plain_numbers(column) for column in (batch.value, batch.readings, batch.spread)]
     write_table(text, None, zip(repeat(entry.time), tx, rx, numbers[0], channels, *numbers[1:]))
     return text.getvalue()
 
 
-def plain_numbers(column: Floats) -> list[float]:
-    """Without `.0`, if they are all whole."""
+def _plain_numbers(column: Floats) -> list[float]:
+    """As integers if all are whole, so that they are written without `.0`."""
     whole = np.all((column == np.rint(column)) & (np.abs(column) < 2**53))
     numbers: list[float] = (column.astype(np.int64) if whole else column).tolist()
     return numbers
@@ -114,11 +119,11 @@ def read_recording(path: str, progress: Progress) -> Iterator[Batch | Solved | R
             yield decoder.feed(first[1:] + b"\n")
             for piece in marked:
                 mark, _, rows = piece.partition(b"\n")
-                yield from _meaning(f"# {mark.decode(errors='replace')}\n")
+                yield from _parse_mark(f"# {mark.decode(errors='replace')}\n")
                 yield decoder.feed(rows + b"\n")
 
 
-def _meaning(mark: str) -> Iterator[Solved | Restarted]:
+def _parse_mark(mark: str) -> Iterator[Solved | Restarted]:
     if mark == START:
         yield Restarted()
     elif mark.startswith(SOLVE):

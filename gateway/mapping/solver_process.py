@@ -1,7 +1,7 @@
 """Solves in a child process, which cannot hold up ingestion and can be killed when it hangs.
 
 The child is this module run as a program. It takes pickled requests on standard input, and answers each with a
-solution or with the sentence that says why there is none.
+solution or with an error message.
 """
 
 import os
@@ -77,7 +77,7 @@ def _end(child: "subprocess.Popen[bytes]") -> None:
 
 def _serve(parent: int) -> None:
     os.nice(5)
-    threading.Thread(target=_outlive_nobody, args=[parent], daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=[parent], daemon=True).start()
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not land among the answers
     from motemap.localization.solve import solve
@@ -95,7 +95,7 @@ def _serve(parent: int) -> None:
         release_memory()
 
 
-def _outlive_nobody(parent: int) -> None:
+def _exit_with_parent(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(1)
     os._exit(1)

@@ -9,25 +9,25 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from motemap.gateway.config.tables import Solve
+from motemap.gateway.config.tables import SolveSettings
 from motemap.gateway.mapping.solver_process import Solver
 from motemap.gateway.output.site_map import describe
 from motemap.gateway.site import Site
 from motemap.localization.links import Anchors, Links
 from motemap.localization.solution import Position, Solution, Status
+from motemap.storage.active_nodes import SOFT_NODE_LIMIT
 from motemap.storage.average import over_channels
-from motemap.storage.history import Latest
-from motemap.storage.roster import MOST_STRANGERS
+from motemap.storage.history import Checkpoint
 from motemap.storage.site_map import SiteMap
 
-MOST_LOOSE_ENDS = 200
+MOST_LEAVES = 200  # nodes with a single neighbour
 
 
 @dataclass(frozen=True)
 class Task:
     """What the user wants solved, which can be changed while the service runs."""
 
-    solve: Solve
+    solve: SolveSettings
     site: Site
 
     def arguments(self) -> dict[str, Any]:
@@ -39,10 +39,10 @@ class Task:
 
 
 class Tracker:
-    def __init__(self, solver: Solver, latest: Latest | None) -> None:
+    def __init__(self, solver: Solver, latest: Checkpoint | None) -> None:
         self.latest = latest
         self.links: Links | None = None  # those of the last solve, pooled over channels, for the page
-        self._solved: bytes | None = None  # a digest of them all, which would take megabytes to keep
+        self._solved: bytes | None = None  # a digest of the links last solved, which would take megabytes to keep
         self.solve_seconds: float | None = None
         self._solver = solver
 
@@ -57,14 +57,18 @@ class Tracker:
         unchanged = previous and digest == self._solved
         solution = replace(previous, moved=()) if previous and unchanged else self._solve(task, links, previous)
         last_heard = {**dict.fromkeys(links.nodes, clock), **(before.last_heard if before else {}), **heard}
-        # Counted from the newest reading, so that an outage or a clock jump forgets nobody.
+        # Counted from the newest reading, so that no node expires during an outage or a clock jump.
         gone = _gone(before, solution, last_heard, max(last_heard.values(), default=0) - task.solve.forget)
         site_map = describe(solution, stamp, task.site.frame, gone)
         shown = (position.node for position in site_map.positions)
         last_heard = {node: last_heard[node] for node in shown if node in last_heard}
-        self.latest = Latest(solution, gone, last_heard, settings, site_map)
+        self.latest = Checkpoint(solution, gone, last_heard, settings, site_map)
         self.links, self._solved = over_channels(links), digest
         return not (unchanged and before and before.gone == gone)
+
+    def reset(self) -> None:
+        """Drops the checkpoint, so that the next solve starts from nothing."""
+        self.latest = None
 
     def solve_anew(self) -> None:
         """The next update solves even if the window has not changed."""
@@ -74,14 +78,14 @@ class Tracker:
         """Takes note of nodes that were heard before the first solve."""
         if heard:
             gone = tuple(Position(node, status=Status.SILENT) for node in heard)
-            self.latest = Latest(Solution((), ""), gone, heard, "", SiteMap())
+            self.latest = Checkpoint(Solution((), ""), gone, heard, "", SiteMap())
 
     def _solve(self, task: Task, links: Links, previous: Solution | None) -> Solution:
         began = time.monotonic()
-        links, strays = _without_strays(links, task.site.anchors)
+        links, dropped = _without_leaves(links, task.site.anchors)
         solution = self._solver.solve(task.solve.timeout, links=links, previous=previous, **task.arguments())
         self.solve_seconds = time.monotonic() - began
-        unconfirmed = [Position(node, status=Status.UNCONFIRMED) for node in strays]
+        unconfirmed = [Position(node, status=Status.UNCONFIRMED) for node in dropped]
         return replace(solution, positions=tuple(sorted([*solution.positions, *unconfirmed], key=lambda p: p.node)))
 
 
@@ -92,7 +96,7 @@ def _digest(links: Links) -> bytes:
     return digest.digest()
 
 
-def _gone(before: Latest | None, now: Solution, heard: Mapping[str, float], since: float) -> tuple[Position, ...]:
+def _gone(before: Checkpoint | None, now: Solution, heard: Mapping[str, float], since: float) -> tuple[Position, ...]:
     """Nodes that have left the window, where they last were. If there are too many, those never placed go first."""
     earlier = (*before.solution.positions, *before.gone) if before else ()
     present = {position.node for position in now.positions}
@@ -106,22 +110,22 @@ def _gone(before: Latest | None, now: Solution, heard: Mapping[str, float], sinc
         and heard.get(position.node, -np.inf) > since
     ]
     gone.sort(key=lambda position: (position.x is None, -heard[position.node]))
-    return tuple(gone[:MOST_STRANGERS])
+    return tuple(gone[:SOFT_NODE_LIMIT])
 
 
-def _without_strays(links: Links, anchors: Anchors) -> tuple[Links, list[str]]:
-    """Hundreds of ids with one neighbour each are noise or passers-by, and would only slow the solve and bend it."""
+def _without_leaves(links: Links, anchors: Anchors) -> tuple[Links, list[str]]:
+    """The links to solve, and the ids left out. Hundreds of leaves are noise or passers-by, and distort a solve."""
     count = len(links.nodes)
-    if count <= MOST_LOOSE_ENDS:
+    if count <= MOST_LEAVES:
         return links, []
     pairs = np.unique(np.minimum(links.tx, links.rx) * count + np.maximum(links.tx, links.rx))
-    loose = np.bincount(np.concatenate(np.divmod(pairs, count)), minlength=count) == 1
-    loose &= np.array([node not in anchors for node in links.nodes])
-    if loose.sum() <= MOST_LOOSE_ENDS:
+    leaf = np.bincount(np.concatenate(np.divmod(pairs, count)), minlength=count) == 1
+    leaf &= np.array([node not in anchors for node in links.nodes])
+    if leaf.sum() <= MOST_LEAVES:
         return links, []
-    rows = ~(loose[links.tx] | loose[links.rx])
+    rows = ~(leaf[links.tx] | leaf[links.rx])
     kept, (tx, rx) = np.unique(np.stack([links.tx[rows], links.rx[rows]]), return_inverse=True)
     nodes = [links.nodes[number] for number in kept]
     rest = {name: getattr(links, name)[rows] for name in ("channel", "mean", "count", "spread")}
-    strays = sorted(set(links.nodes) - set(nodes) - set(anchors))
-    return replace(links, nodes=nodes, tx=tx, rx=rx, **rest), strays
+    dropped = sorted(set(links.nodes) - set(nodes) - set(anchors))
+    return replace(links, nodes=nodes, tx=tx, rx=rx, **rest), dropped

@@ -14,13 +14,13 @@ from motemap.drivers.mqtt import connect_failure, make_client
 from motemap.drivers.settings import Mqtt
 from motemap.gateway.problems import Problems
 
-FAREWELL_SECONDS = 5
+FLUSH_SECONDS = 5
 
 
 class Connection:
     def __init__(self, settings: Mqtt, problems: Problems, status_topic: str | None) -> None:
         self.connected = threading.Event()
-        self.connections = 0  # each may be to a broker that has lost what it retained
+        self.connections = 0  # a count; after each one the retained topics are published again
         self.connected_at = 0.0
         self._settings, self._problems, self._status_topic = settings, problems, status_topic
         self._topics: list[str] = []
@@ -30,10 +30,10 @@ class Connection:
             client.will_set(status_topic, "offline", qos=1, retain=True)
         client.on_connect = self._on_connect
         client.on_connect_fail = lambda *_: self._lost(connect_failure(settings))
-        client.on_disconnect = lambda *_: self._lost("the connection to the broker was lost")
+        client.on_disconnect = self._on_disconnect
 
     def listen(self, topic: str, callback: Callable[[bytes], None]) -> None:
-        """Before connecting. The callback runs on the network thread."""
+        """Call it before connecting. The callback runs on the network thread."""
 
         def on_message(_client: Client, _data: object, message: MQTTMessage) -> None:
             callback(bytes(message.payload))
@@ -49,7 +49,7 @@ class Connection:
     def flush(self) -> bool:
         """Waits a little for the broker to have all that was published."""
         with suppress(RuntimeError, ValueError):
-            self._last.wait_for_publish(FAREWELL_SECONDS)
+            self._last.wait_for_publish(FLUSH_SECONDS)
             return self._last.is_published()
         return False
 
@@ -62,7 +62,7 @@ class Connection:
         if self._status_topic and self.connected.is_set():
             self.publish(self._status_topic, "offline")
             if not self.flush():
-                return  # the last will says it instead
+                return  # without a DISCONNECT, the broker publishes the last will
         self._client.disconnect()
 
     def _on_connect(self, client: Client, _data: object, _flags: object, reason: ReasonCode, _more: object) -> None:
@@ -76,8 +76,12 @@ class Connection:
         self.connected.set()
         self._problems.clear("broker")
 
+    def _on_disconnect(self, *_: object) -> None:
+        self.connected.clear()
+        if "broker" not in self._problems.current():  # a disconnect also follows a refusal, whose reason says more
+            self._lost("the connection to the broker was lost")
+
     def _lost(self, cause: str) -> None:
         self.connected.clear()
-        # A broker that refuses also hangs up, which must not hide the reason.
-        if not self._closing and not (cause.endswith("was lost") and "broker" in self._problems.current()):
+        if not self._closing:
             self._problems.set("broker", f"Cannot publish: {cause}")

@@ -11,11 +11,10 @@ from functools import partial
 from typing import NamedTuple
 
 import msgspec
-import numpy as np
 
 from motemap.drivers.errors import InputError
 from motemap.drivers.feed import SourceHealth
-from motemap.drivers.readings import NO_CHANNEL, Batch
+from motemap.drivers.readings import Batch, in_range
 from motemap.drivers.screening import Options, screen
 from motemap.drivers.transports.base import State
 from motemap.gateway.mqtt.connection import Connection
@@ -23,7 +22,6 @@ from motemap.gateway.mqtt.publisher import home_topic
 from motemap.storage import journal
 from motemap.storage.database import get_state
 from motemap.storage.store import Store
-from motemap.storage.sums import CHANNEL_BITS
 
 RESEND_SECONDS = 4
 PARCEL_BYTES = 1 << 17
@@ -43,24 +41,28 @@ class Receipt(msgspec.Struct):
     through: int
 
 
-class Forwarder:
-    """An edge's end."""
+class EdgeSender:
+    """Runs on an edge, and sends its journal to the centre."""
 
     def __init__(self, name: str, prefix: str, connection: Connection, store: Store) -> None:
         self._topic = home_topic(prefix, name)
         self._connection, self._store = connection, store
         self._sent, self._sent_at = 0, 0.0
+        self._confirmed = 0  # the last row that a receipt covers
         self._answered_at = time.monotonic()
-        with store.database.reading() as reading:
-            store.forwarded = get_state(reading, "forwarded", 0)
-        connection.listen(f"{self._topic}/receipt", self._on_receipt)
+
+    def start(self) -> None:
+        """Call it before the connection opens, and before anything is appended to the store."""
+        with self._store.database.reading() as reading:
+            self._confirm(int(get_state(reading, "forwarded", 0)))
+        self._connection.listen(f"{self._topic}/receipt", self._on_receipt)
 
     def forward(self, now: float) -> None:
         store = self._store
-        if store.forwarded >= store.last_id:
+        if self._confirmed >= store.last_id:
             self._answered_at = time.monotonic()
             return
-        awaited = store.forwarded < self._sent and time.monotonic() < self._sent_at + RESEND_SECONDS
+        awaited = self._confirmed < self._sent and time.monotonic() < self._sent_at + RESEND_SECONDS
         if not awaited and self._connection.connected.is_set() and (rows := list(self._next_rows())):
             self._sent, self._sent_at = rows[-1].id, time.monotonic()
             parcel = msgspec.msgpack.encode(Parcel(store.identity, now, rows))
@@ -72,7 +74,7 @@ class Forwarder:
     def _next_rows(self) -> Iterator[journal.Packed]:
         size = 0
         with self._store.database.reading() as reading:
-            for count, row in enumerate(journal.after(reading, int(self._store.forwarded)), 1):
+            for count, row in enumerate(journal.after(reading, self._confirmed), 1):
                 yield row
                 if (size := size + len(row.data)) >= PARCEL_BYTES or count == PARCEL_ROWS:
                     return
@@ -82,20 +84,24 @@ class Forwarder:
             receipt = msgspec.json.decode(payload, type=Receipt)
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             return
-        if receipt.store == self._store.identity and self._store.forwarded < receipt.through <= self._sent:
-            self._store.forwarded, self._answered_at = receipt.through, time.monotonic()
+        if receipt.store == self._store.identity and self._confirmed < receipt.through <= self._sent:
+            self._confirm(receipt.through)
+
+    def _confirm(self, row: int) -> None:
+        self._confirmed, self._answered_at = row, time.monotonic()
+        self._store.mark_forwarded(row)
 
 
-class Consignment(NamedTuple):
-    """What is new in a parcel. Commit `notes` with the readings, and then call `ack`."""
+class EdgeDelivery(NamedTuple):
+    """What is new in a parcel. Commit `state` with the readings, and then call `ack`."""
 
     arrivals: list[tuple[str, float, Batch]]  # source, age in seconds, readings
-    notes: dict[str, object]
+    state: dict[str, object]
     ack: Callable[[], None]
 
 
-class Receiver:
-    """The centre's end, for one edge."""
+class EdgeReceiver:
+    """Runs on the centre, and takes the parcels of one edge."""
 
     def __init__(
         self, name: str, prefix: str, connection: Connection, store: Store, aliases: Mapping[str, str]
@@ -108,10 +114,13 @@ class Receiver:
         self._readings = self._rejected = 0
         self._last_rejection: str | None = None
         self._heard_at = time.monotonic()
-        connection.listen(f"{self._topic}/readings", self._on_parcel)
-        connection.listen(f"{self._topic}/status", self._on_status)
 
-    def take(self) -> Consignment | None:
+    def start(self) -> None:
+        """Call it before the connection opens."""
+        self._connection.listen(f"{self._topic}/readings", self._on_parcel)
+        self._connection.listen(f"{self._topic}/status", self._on_status)
+
+    def take(self) -> EdgeDelivery | None:
         if not self._waiting:
             return None
         try:
@@ -133,7 +142,7 @@ class Receiver:
             self._readings, self._heard_at = self._readings + readings, time.monotonic()
         receipt = msgspec.json.encode(Receipt(parcel.store, through))
         ack = partial(self._connection.publish, f"{self._topic}/receipt", receipt, retain=False, qos=0)
-        return Consignment(arrivals, {key: through} if through > done else {}, ack)
+        return EdgeDelivery(arrivals, {key: through} if through > done else {}, ack)
 
     def health(self) -> SourceHealth:
         error = "the edge is offline" if self._state == "down" else None
@@ -144,12 +153,9 @@ class Receiver:
         """It came over the network, so it is checked like any other input."""
         try:
             batch = row.entry(ROW_BYTES).batch
-            numbers = np.concatenate([batch.tx, batch.rx, batch.channel - NO_CHANNEL, batch.readings, batch.spread])
-            if not (
-                abs(age) < 1e11
-                and ((numbers >= 0) & (numbers < 1e15)).all()
-                and batch.channel.max() < 1 << (CHANNEL_BITS - 1)
-            ):
+            fields = "channel", "readings", "spread"
+            within_limits = all(in_range(field, getattr(batch, field)).all() for field in fields)
+            if not (abs(age) < 1e11 and within_limits and min(batch.tx.min(), batch.rx.min()) >= 0):
                 raise InputError("a number is out of range")
             batch = screen(batch, Options(), self._aliases)
         except (ValueError, LookupError, TypeError) as error:
@@ -163,7 +169,7 @@ class Receiver:
         self._rejected, self._last_rejection = self._rejected + 1, cause
 
     def _on_parcel(self, payload: bytes) -> None:
-        self._waiting = [payload]  # an earlier one that still waits is being sent again
+        self._waiting = [payload]  # an edge has one parcel in flight, so this one supersedes any that waits
 
     def _on_status(self, payload: bytes) -> None:
         self._state = "connected" if payload == b"online" else "down"

@@ -10,9 +10,10 @@ from amqtt.broker import Broker
 from amqtt.plugins.base import BaseAuthPlugin
 from amqtt.session import Session
 
+from motemap.drivers.addresses import join_address
 from motemap.drivers.errors import InputError
-from motemap.gateway.addresses import join_address, listen_address, own_address
-from motemap.gateway.config.tables import Mqtt
+from motemap.gateway.addresses import listen_address, own_address
+from motemap.gateway.config.tables import BrokerSettings
 
 log = logging.getLogger(__name__)
 SESSION_SECONDS = 3600
@@ -30,15 +31,15 @@ class Login(BaseAuthPlugin):
 
     async def authenticate(self, *, session: Session) -> bool:
         # Others wait until the gateway has subscribed, or their first readings would go to nobody.
-        stranger = not str(session.client_id).startswith(self.config.own_id)
+        external = not str(session.client_id).startswith(self.config.own_id)
         for _ in range(WAIT_STEPS):
-            if stranger and not self.context.subscriptions.keys() >= set(self.config.own_topics):  # type: ignore[attr-defined]
+            if external and not self.context.subscriptions.keys() >= set(self.config.own_topics):  # type: ignore[attr-defined]
                 await asyncio.sleep(0.05)
         login: str = self.config.login
         return not login or hmac.compare_digest(f"{session.username}\0{session.password}".encode(), login.encode())
 
 
-def start_broker(settings: Mqtt, own_topics: list[str]) -> str:
+def start_broker(settings: BrokerSettings, own_topics: list[str]) -> str:
     """Runs it on a thread for as long as the process lasts, and gives its URL."""
     for name in "amqtt", "transitions", "asyncio":  # they log a traceback for each client that merely hangs up
         logging.getLogger(name).setLevel(logging.CRITICAL)

@@ -32,10 +32,10 @@ class Publisher:
         self._map = site_map
         self._retained = {position.node for position in site_map.positions} if site_map else set()
         self._caught_up = 0
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
 
     def map(self, site_map: SiteMap) -> None:
-        with self._turn:
+        with self._lock:
             before, self._map = self._map, site_map
             self._send_map()
         earlier = {position.node: position for position in before.positions} if before else {}
@@ -52,7 +52,7 @@ class Publisher:
 
     def catch_up(self) -> bool:
         """After a new connection, publishes the status and the map again, and says that it did."""
-        with self._turn:
+        with self._lock:
             if self._caught_up == self._connection.connections or not self._connection.connected.is_set():
                 return False
             self._caught_up = self._connection.connections

@@ -7,13 +7,13 @@ from contextlib import ExitStack, contextmanager
 
 from motemap.gateway.output.site_map import plain
 
-PATIENCE_SECONDS = 0.5  # a shorter job shows nothing, and does not pay for importing rich
+DELAY_SECONDS = 0.5  # a shorter job shows nothing, and does not pay for importing rich
 
 
 @contextmanager
 def progress(description: str, total_bytes: int | None) -> Iterator[Callable[[int], None]]:
     """Gives a function to call with each number of bytes read. The bar is wiped when the work ends."""
-    due = time.monotonic() + PATIENCE_SECONDS
+    due = time.monotonic() + DELAY_SECONDS
     done = 0
     show: Callable[[int], None] | None = None
 

@@ -40,7 +40,7 @@ def open_pipeline(config: Config, site: Site, *, live_store: bool) -> Iterator[P
         solver = stack.enter_context(closing(Solver()))
         solver.start()
         pipeline = Pipeline(store, Task(config.solve, site), solver, store.last_time)
-        pipeline.tracker.latest = None  # a live map is no start for a solve of other times
+        pipeline.tracker.reset()  # the live store's checkpoint belongs to another time than the trace
         yield pipeline
 
 
@@ -52,7 +52,7 @@ def replay(pipeline: Pipeline, steps: Iterable[Step], *, must_end_solved: bool) 
         if isinstance(step, Entry):
             now, unsolved = max(now, step.time), True
             entries += pipeline.screen(*step)
-        if isinstance(step, Solved) or _enough(entries):
+        if isinstance(step, Solved) or _commit_due(entries):
             pipeline.commit(entries, now)
             entries = []
         if isinstance(step, Solved):
@@ -65,7 +65,7 @@ def replay(pipeline: Pipeline, steps: Iterable[Step], *, must_end_solved: bool) 
         yield from _solve(pipeline, now)
 
 
-def _enough(entries: list[Entry]) -> bool:
+def _commit_due(entries: list[Entry]) -> bool:
     """Commits are made large, since each one into the live store waits for the disk."""
     return len(entries) >= COMMIT_ENTRIES or sum(len(entry.batch) for entry in entries) >= COMMIT_READINGS
 
@@ -91,7 +91,7 @@ def _solve(pipeline: Pipeline, now: float) -> Iterator[SiteMap]:
 
 
 def paced(steps: Iterable[Step], speed: float) -> Iterator[Step]:
-    """Each step at its time, on a clock that runs so many times faster than life."""
+    """Each step at its time, on a clock that runs `speed` times faster than real time."""
     origin = None
     for step in steps:
         if isinstance(step, Entry | Solved):
@@ -101,7 +101,7 @@ def paced(steps: Iterable[Step], speed: float) -> Iterator[Step]:
 
 
 def published(maps: Iterable[SiteMap], config: Config) -> Iterator[SiteMap]:
-    """It takes neither the status topic nor the client id of a service that may be running."""
+    """Publishes each map as it passes, without the status topic or the client id of a running service."""
     problems = Problems()
     with Connection(config.mqtt.for_guest(), problems, None) as connection:
         if not connection.connected.wait(CONNECT_SECONDS):

@@ -8,15 +8,15 @@ from itertools import pairwise
 import numpy as np
 
 from motemap.drivers.readings import Batch, Floats
-from motemap.gateway.config.tables import Solve
+from motemap.gateway.config.tables import SolveSettings
 from motemap.gateway.mapping.recording import Restarted, Solved
 from motemap.storage.journal import Entry
 from motemap.storage.store import bucket_seconds
 
 Step = Entry | Solved | Restarted
 
-CLOCK_JUMP = 30 * 86400  # a step in a trace's times that is longer than this is no time passing
-SLICE_ROWS = 5000  # traces take turns at least this often, so that copies of a packet meet
+CLOCK_JUMP = 30 * 86400  # a longer step in a trace's times is a clock being set, and is skipped
+SLICE_ROWS = 5000  # traces are interleaved at least this finely, so that their duplicates are recognized
 
 
 def recorded(events: Iterable[Batch | Solved | Restarted]) -> Iterator[Step]:
@@ -29,7 +29,7 @@ def recorded(events: Iterable[Batch | Solved | Restarted]) -> Iterator[Step]:
                 yield Entry("recording", float(batch.time[rows.start]), batch.select(rows).renamed(batch.nodes))
 
 
-def scheduled(traces: Iterable[Iterable[Batch]], solve: Solve, untimed: float) -> Iterator[Step]:
+def scheduled(traces: Iterable[Iterable[Batch]], solve: SolveSettings, untimed: float) -> Iterator[Step]:
     """Traces merged by time, with a solve at each multiple of `every`. Those without times come last."""
     entries = (_timed(trace, f"trace {number}", solve) for number, trace in enumerate(traces, 1))
     now, tick = None, math.inf
@@ -43,7 +43,7 @@ def scheduled(traces: Iterable[Iterable[Batch]], solve: Solve, untimed: float) -
         yield entry._replace(time=time)
 
 
-def _timed(trace: Iterable[Batch], source: str, solve: Solve) -> Iterator[Entry]:
+def _timed(trace: Iterable[Batch], source: str, solve: SolveSettings) -> Iterator[Entry]:
     clock = _TraceClock()
     for batch in trace:
         times = clock.advance(batch.time)

@@ -19,7 +19,7 @@ KEY = "files"
 
 
 @dataclass
-class _Place:
+class _Bookmark:
     digest: str
     head_bytes: int
     stored: int  # readings, by earlier runs
@@ -29,30 +29,30 @@ class _Place:
 class Bookmarks:
     def __init__(self, sources: Sequence[Source], database: Database) -> None:
         self._paths = {source.label: source.file for source in sources if source.file}
-        self._places: dict[str, _Place | None] = {}
+        self._bookmarks: dict[str, _Bookmark | None] = {}
         with database.reading() as connection:
             self._earlier: dict[str, list[int]] = get_state(connection, KEY, {})  # digest: its bytes, and readings
         self._marks = dict(self._earlier)
 
     def unread(self, source: str, batch: Batch) -> tuple[Batch, dict[str, object]]:
         """The part of a source's next batch that no earlier run has stored, and the state to commit with it."""
-        if source in self._paths and source not in self._places and len(batch):
-            self._places[source] = self._find(self._paths[source])
-        if not (place := self._places.get(source)):
+        if source in self._paths and source not in self._bookmarks and len(batch):
+            self._bookmarks[source] = self._find(self._paths[source])
+        if not (bookmark := self._bookmarks.get(source)):
             return batch, {}
-        old, place.read = max(place.stored - place.read, 0), place.read + len(batch)
+        old, bookmark.read = max(bookmark.stored - bookmark.read, 0), bookmark.read + len(batch)
         if old >= len(batch):
             return Batch.of(), {}
-        self._marks[place.digest] = [place.head_bytes, place.read]
+        self._marks[bookmark.digest] = [bookmark.head_bytes, bookmark.read]
         return batch.select(slice(old, None)).renamed(batch.nodes), {KEY: self._marks}
 
-    def _find(self, path: str) -> _Place | None:
+    def _find(self, path: str) -> _Bookmark | None:
         """None for a pipe or a device, which gives nothing twice."""
         if os.path.isfile(path):
             with suppress(OSError), open(path, "rb") as file:
                 head = file.read(HEAD_BYTES)
                 stored = [count for digest, (size, count) in self._earlier.items() if _digest(head[:size]) == digest]
-                return _Place(_digest(head), len(head), max(stored, default=0))
+                return _Bookmark(_digest(head), len(head), max(stored, default=0))
         return None
 
 

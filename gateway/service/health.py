@@ -16,7 +16,7 @@ from motemap.localization.links import Links
 from motemap.storage.database import StoreError
 from motemap.storage.site_map import SiteMap
 
-VITAL = {"store", "broker", "solve", "forwarding"}  # with any of these at fault, the service is not doing its job
+CRITICAL = {"store", "broker", "solve", "forwarding"}  # with any of these at fault, the service is not doing its job
 CROWDED = "more new ids than the limit on nodes allows"
 
 
@@ -39,7 +39,7 @@ class Monitor:
         troubled = [source for source in sources if source["state"] == "down" or source["quiet_seconds"] > window]
         seconds = self._pipeline.tracker.solve_seconds
         return {
-            "ok": not VITAL & faults.keys() and len(troubled) < len(sources),
+            "ok": not CRITICAL & faults.keys() and len(troubled) < len(sources),
             "problems": [*faults.values(), *(f"{source['name']}: {source['detail']}" for source in troubled)],
             "sources": sources,
             "solves": self._scheduler.solves,

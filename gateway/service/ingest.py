@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from motemap.drivers.intake import Intake
 from motemap.gateway.mapping.pipeline import Pipeline
-from motemap.gateway.mqtt.edge import Receiver
+from motemap.gateway.mqtt.edge import EdgeReceiver
 from motemap.gateway.problems import Problems
 from motemap.gateway.service.bookmarks import Bookmarks
 from motemap.gateway.service.clock import Clock
@@ -15,7 +15,7 @@ from motemap.storage.database import StoreError, StoreLost
 from motemap.storage.journal import Entry
 
 GATHER_SECONDS = 0.75  # leaves time to commit within the second that a crash may cost
-BURST_SECONDS = 0.05  # while input piles up this fast, its last few messages are not kept waiting either
+BURST_SECONDS = 0.05  # the wait during a burst, so that its last messages are committed promptly
 DRAIN_ATTEMPTS = 4
 
 
@@ -23,7 +23,7 @@ DRAIN_ATTEMPTS = 4
 class Commit:
     now: float
     entries: list[Entry] = field(default_factory=list)
-    notes: dict[str, object] = field(default_factory=dict)
+    state: dict[str, object] = field(default_factory=dict)
     acks: list[Callable[[], None]] = field(default_factory=list)
 
 
@@ -34,7 +34,7 @@ class Ingest:
         self,
         intake: Intake,
         bookmarks: Bookmarks,
-        edges: Sequence[Receiver],
+        edges: Sequence[EdgeReceiver],
         pipeline: Pipeline,
         clock: Clock,
         problems: Problems,
@@ -54,7 +54,7 @@ class Ingest:
     def drain(self) -> None:
         """Stops the sources and stores all that they have. Raises StoreError if that cannot be done."""
         self.intake.stop()
-        self._edges_open = False  # they keep what has no receipt
+        self._edges_open = False  # an edge resends whatever got no receipt
         failures = 0
         while (commit := self._held or self._gather(0)).acks:
             if error := self._commit(commit):
@@ -69,23 +69,23 @@ class Ingest:
         commit, screen = Commit(self._clock.now()), self._pipeline.screen
         for delivery in deliveries:
             batch, bookmark = self._bookmarks.unread(delivery.source, delivery.batch)
-            self._pipeline.repeated[delivery.source] += len(delivery.batch) - len(batch)
+            self._pipeline.count_repeats(delivery.source, len(delivery.batch) - len(batch))
             commit.entries += screen(delivery.source, commit.now, batch, redelivered=delivery.redelivered)
-            commit.notes |= bookmark
+            commit.state |= bookmark
             commit.acks.append(delivery.ack)
         for edge in self.edges if self._edges_open else ():
             with suppress(StoreError):  # the edge sends the parcel again
-                if consignment := edge.take():
-                    for source, age, batch in consignment.arrivals:
+                if received := edge.take():
+                    for source, age, batch in received.arrivals:
                         commit.entries += screen(source, round(commit.now - age, 3), batch)
-                    commit.notes |= consignment.notes
-                    commit.acks.append(consignment.ack)
+                    commit.state |= received.state
+                    commit.acks.append(received.ack)
         return commit
 
     def _commit(self, commit: Commit) -> StoreError | None:
         self._held = commit
         try:
-            self._pipeline.commit(commit.entries, commit.now, commit.notes)
+            self._pipeline.commit(commit.entries, commit.now, commit.state)
         except StoreLost:
             raise
         except StoreError as error:

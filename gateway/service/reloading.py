@@ -4,7 +4,7 @@ import logging
 import os
 
 from motemap.drivers.errors import InputError
-from motemap.gateway.config import Loaded, load
+from motemap.gateway.config import LoadedConfig, load
 from motemap.gateway.mapping.tracker import Task
 from motemap.gateway.problems import Problems
 from motemap.gateway.site import read_site
@@ -17,18 +17,17 @@ Stamps = list[tuple[int, int, int] | None]
 
 
 class Reloader:
-    def __init__(self, config: Loaded, problems: Problems) -> None:
-        self.asked = False
+    def __init__(self, config: LoadedConfig, problems: Problems) -> None:
         self._running = self._newest = config
         self._problems = problems
         self._loaded = self._seen = self._stamps()
 
-    def poll(self) -> Task | None:
-        """An edit is read once it has stood from one call to the next, since an editor may be halfway through it."""
+    def poll(self, *, force: bool) -> Task | None:
+        """The new task after an edit. Files must be unchanged since the last call, as an editor may be mid-write."""
         before, self._seen = self._seen, self._stamps()
-        if not self.asked and (self._seen != before or self._seen == self._loaded):
+        if not force and (self._seen != before or self._seen == self._loaded):
             return None
-        self.asked, self._loaded = False, self._seen
+        self._loaded = self._seen
         with self._problems.watch("configuration", InputError, "The edit is not used, and the old settings stay"):
             return self._read()
         return None

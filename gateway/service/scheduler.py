@@ -30,22 +30,22 @@ class Scheduler(threading.Thread):
         self._publish = publish
         self._wake = threading.Event()
         self._stopping = False
-        self._due_back = float("inf")
+        self._deadline = float("inf")
 
     def run(self) -> None:
         began = time.monotonic()
         while True:
-            self._due_back = float("inf")
+            self._deadline = float("inf")
             self._wake.wait(began + self._pipeline.task.solve.every - time.monotonic())
             self._wake.clear()
             if self._stopping:
                 return
             began = time.monotonic()
-            self._due_back = began + self._pipeline.task.solve.timeout
+            self._deadline = began + self._pipeline.task.solve.timeout
             self._round()
             release_memory()
 
-    def hurry(self) -> None:
+    def solve_now(self) -> None:
         self._wake.set()
 
     def stop(self) -> None:
@@ -53,7 +53,7 @@ class Scheduler(threading.Thread):
         self._wake.set()
 
     def working(self) -> bool:
-        return self.is_alive() and time.monotonic() < self._due_back + STALL_SECONDS
+        return self.is_alive() and time.monotonic() < self._deadline + STALL_SECONDS
 
     def _round(self) -> None:
         now = self._clock.now()
@@ -63,7 +63,7 @@ class Scheduler(threading.Thread):
             self._solve(now)
         with self._problems.watch("upkeep", InputError, "Cannot save positions or merge old readings"):
             for _ in self._pipeline.tidy(now, self._config.store.keep):
-                self._due_back = time.monotonic()
+                self._deadline = time.monotonic()
                 if self._stopping:
                     break
         if damage := self._pipeline.store.damage.report():

@@ -32,6 +32,6 @@ def serve(settings: WebSettings, view: View, folder: Path = Path()) -> Iterator[
         yield f"http://{own_address(*listener.getsockname()[:2])}/"
     finally:
         server.task_dispatcher.shutdown()
-        # Sockets may be closed only by the thread that polls them, which ends once it has none.
+        # Only the polling thread may close the sockets. It ends when none is left.
         server.trigger.pull_trigger(lambda: wasyncore.close_all(channels))
         thread.join(timeout=5)

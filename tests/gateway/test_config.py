@@ -4,7 +4,7 @@ import pytest
 
 from motemap.drivers.errors import InputError
 from motemap.gateway.config import load
-from motemap.gateway.config.checks import Seconds
+from motemap.gateway.config.durations import Seconds
 from tests.support.manual import examples
 from tests.support.service import motemap
 
@@ -87,7 +87,12 @@ def test_lengths_of_time(written, seconds):
         ('[mqtt]\nlisten = "0.0.0.0:1883"', "to listen beyond loopback, set username"),
         ('[mqtt]\nlisten = "1883"', "listen must be a host and a port"),
         ('edge = "north"', "an edge needs a [[source]], and [mqtt] url"),
-        ('edges = ["a/b"]', "edges"),
+        ('edges = ["a/b"]', "edges: a name has 1 to 64 letters"),
+        ('[home_assistant]\nprefix = "a/#"', "[home_assistant]: prefix must be a topic"),
+        ("[home_assistant]\ndead_band = -1", "[home_assistant] dead_band: Expected `float` >= 0"),
+        ("solve = 3", "solve: expected a [table], got a whole number"),
+        ("anchors = 2026-01-01", "anchors: expected text in quotes, got a date"),
+        ("baud = 9600", '"baud" belongs in [[source]]'),
     ],
 )
 def test_a_mistake_names_the_key_and_the_fix(text, message, loaded):

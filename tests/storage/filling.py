@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from motemap.drivers.readings import Batch
 from motemap.localization.solution import Position, Solution, Status
 from motemap.storage.average import average
-from motemap.storage.history import Latest
+from motemap.storage.history import Checkpoint
 from motemap.storage.journal import Entry
 from motemap.storage.site_map import MapPosition, SiteMap
 
@@ -39,4 +39,4 @@ def rows_in(store, table):
 def latest(time, x):
     row = {"node": "a", "x": x, "y": 2.0, "z": None, "radius95": 1.0, "status": Status.OK}
     solution = Solution((Position(**row),), "auto", memory={"a": [1 / 3]})
-    return Latest(solution, (), {"a": time}, "digest", SiteMap(time, "auto", (MapPosition(**row),)))
+    return Checkpoint(solution, (), {"a": time}, "digest", SiteMap(time, "auto", (MapPosition(**row),)))

@@ -21,7 +21,7 @@ def test_the_first_release_opens_whole_and_takes_more(tmp_path):
     with Database(f"sqlite:///{tmp_path}/motemap.db", write=True) as database:
         store = Store(database, 1800)
         store.check()
-        links = store.tallies()["rssi"].links()
+        links = store.sums()["rssi"].links()
         assert (len(links.nodes), len(links.tx), links.count.sum()) == (12, 264, 1210)
         assert links.mean @ links.count == pytest.approx(-67264)
         assert (links.nodes[links.rx[0]], links.channel[0], links.mean[0], links.spread[0]) == ("n01", 11, -57.6, 0.8)
@@ -37,4 +37,4 @@ def test_the_first_release_opens_whole_and_takes_more(tmp_path):
         before = store.window(now, 1800).links().count.sum()
         store.append([Entry("mote", now, Batch.of([Reading("n00", "new", -70)]))], now)
         assert store.window(now, 1800).links().count.sum() == before + 1 > 100
-        assert store.tallies()["rssi"].links().count.sum() == 1211
+        assert store.sums()["rssi"].links().count.sum() == 1211

@@ -44,7 +44,7 @@ def test_levels_and_ranges_are_never_averaged_together(store):
         [Entry("mote", START, batch(0)), Entry("uwb", START, Batch.of([Reading("a", "é", 3)], "range"))], START
     )
     same(store.window(START, 600).links(), average([batch(0)]))
-    assert store.tallies()["range"].links().mean.tolist() == [3]
+    assert store.sums()["range"].links().mean.tolist() == [3]
 
 
 @pytest.mark.parametrize("committed", [False, True])
@@ -65,11 +65,11 @@ def test_repeating_a_failed_commit_stores_it_once_whether_or_not_it_went_through
 
 
 def test_an_edge_keeps_what_it_has_not_forwarded(store):
-    store.forwarded = 0
+    store.mark_forwarded(0)
     fill(store, START + 60 * np.arange(150.0))
     with store.database.reading() as connection:
         assert [row.time for row in journal.after(connection, 0)] == list(START + 60 * np.arange(150))
-    store.forwarded = store.last_id
+    store.mark_forwarded(store.last_id)
     fill(store, [START + DAY])
     assert rows_in(store, schema.journal) <= 3
 
@@ -128,8 +128,8 @@ def test_a_backup_is_a_whole_store(store, store_url, tmp_path):
 def test_only_one_writer_at_a_time(store_url):
     with Database(store_url, write=True):
         assert in_use(store_url)
-        with pytest.raises(StoreError, match="another motemap"):
-            Database(store_url, write=True)
+        with pytest.raises(StoreError, match="another motemap"), Database(store_url, write=True):
+            pass
 
 
 def test_the_migrations_lead_to_the_present_schema(store_url):
@@ -170,12 +170,12 @@ def test_a_file_that_cannot_be_used_is_left_as_it_is(spoil, words, tmp_path):
         fill(Store(database, 600), START + 60 * np.arange(5.0))
     spoil(path)
     before = path.read_bytes()
-    with pytest.raises(StoreError, match=words):
-        Database(f"sqlite:///{path}", write=True)
+    with pytest.raises(StoreError, match=words), Database(f"sqlite:///{path}", write=True):
+        pass
     assert path.read_bytes() == before
 
 
 def test_reading_creates_no_store(tmp_path):
-    with pytest.raises(StoreError, match="does not exist yet"):
-        Database(f"sqlite:///{tmp_path}/motemap.db")
+    with pytest.raises(StoreError, match="does not exist yet"), Database(f"sqlite:///{tmp_path}/motemap.db"):
+        pass
     assert not list(tmp_path.iterdir())

@@ -7,7 +7,7 @@ import pytest
 
 from motemap.drivers.readings import Batch, Reading
 from motemap.gateway.config import Config
-from motemap.gateway.config.tables import HomeAssistantSettings, Mqtt, Solve
+from motemap.gateway.config.tables import BrokerSettings, HomeAssistantSettings, SolveSettings
 from motemap.gateway.mapping.solver_process import Solver
 from motemap.gateway.mapping.tracker import Task, Tracker
 from motemap.gateway.mqtt.connection import Connection
@@ -18,7 +18,7 @@ from motemap.localization.solution import Position, Solution, SolveError
 from motemap.storage.average import average
 from tests.support.waiting import DEADLINE, until
 
-TASK = Task(Solve(), Site({}, None, {}, {}))
+TASK = Task(SolveSettings(), Site({}, None, {}, {}))
 
 
 class Scripted:
@@ -41,7 +41,7 @@ def solution(x, moved=()):
 def test_a_solve_starts_from_the_last_unless_the_anchors_have_changed():
     solver = Scripted(*map(solution, (1.0, 2.0, 3.0)))
     tracker = Tracker(solver, None)
-    resurveyed = Task(Solve(), Site({"b": (0.0, 0.0)}, None, {}, {}))
+    resurveyed = Task(SolveSettings(), Site({"b": (0.0, 0.0)}, None, {}, {}))
     steps = (TASK, -60), (TASK, -60), (TASK, -61), (resurveyed, -61)
     assert [tracker.update(task, links(level), {}, 0, 0) for task, level in steps] == [True, False, True, True]
     assert [arguments["previous"] for arguments in solver.asked] == [None, solution(1.0), None]
@@ -49,7 +49,7 @@ def test_a_solve_starts_from_the_last_unless_the_anchors_have_changed():
 
 def test_a_moved_node_raises_one_event_and_home_assistant_is_told(mosquitto):
     subscriber = mosquitto.subscribe("#")
-    config = Config(mqtt=Mqtt(url=mosquitto.url), home_assistant=HomeAssistantSettings())
+    config = Config(mqtt=BrokerSettings(url=mosquitto.url), home_assistant=HomeAssistantSettings())
     tracker = Tracker(Scripted(solution(1.0), solution(9.0, moved=("a",))), None)
     with Connection(config.mqtt, Problems(), "motemap/status") as connection:
         assert connection.connected.wait(DEADLINE)

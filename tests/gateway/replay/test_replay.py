@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from motemap.drivers.readings import Batch, Reading
-from motemap.gateway.config.tables import Solve
+from motemap.gateway.config.tables import SolveSettings
 from motemap.gateway.mapping.recording import Recorder, Restarted, Solved, read_recording
 from motemap.gateway.problems import Problems
 from motemap.gateway.replay.timeline import recorded, scheduled
@@ -89,7 +89,7 @@ def test_a_node_that_fell_silent_is_listed_whether_or_not_every_solve_is_made(op
 
 def steps(*traces):
     batches = [[Batch.of([Reading("a", "b", -60, time)]) for time in trace] for trace in traces]
-    found = scheduled(batches, Solve(every=30, window=60), untimed=7)
+    found = scheduled(batches, SolveSettings(every=30, window=60), untimed=7)
     return [step.time if isinstance(step, Entry) else f"solve {step.time}" for step in found]
 
 
@@ -108,10 +108,10 @@ def test_the_clock_of_a_trace_stands_still_at_missing_backward_and_wild_times():
 def test_a_recording_keeps_odd_ids_and_drops_a_line_that_a_crash_cut_short(tmp_path):
     path = tmp_path / "trace.csv"
     rows = [Reading("=1+1", '# solve 3, "x"', -61.25, channel=11, readings=2.5, spread=1), Reading("007", "7", -60)]
-    Recorder(path, Problems()).readings([Entry("mote", 1.5, Batch.of(rows))])
+    Recorder.open(path, Problems()).readings([Entry("mote", 1.5, Batch.of(rows))])
     with path.open("a") as file:
         file.write("2.0,a,b,-6")
-    Recorder(path, Problems()).solve(2.25)
+    Recorder.open(path, Problems()).solve(2.25)
     first, entry, *rest = recorded(read_recording(path, lambda _: None))
     assert isinstance(first, Restarted) and rest == [Restarted(), Solved(2.25)]
     assert list(entry.batch) == [row._replace(time=1.5) for row in rows]
@@ -119,4 +119,4 @@ def test_a_recording_keeps_odd_ids_and_drops_a_line_that_a_crash_cut_short(tmp_p
 
 def test_another_file_is_not_recorded_over(tmp_path):
     with pytest.raises(ValueError, match="something other than a recording"):
-        Recorder(tmp_path / "anchors.csv", Problems())
+        Recorder.open(tmp_path / "anchors.csv", Problems())

@@ -1,4 +1,4 @@
-"""A passing client of the broker, for the commands that watch it or feed it."""
+"""A short-lived MQTT client, for the commands that watch, feed or check a broker."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,14 +11,14 @@ from motemap.drivers.errors import InputError
 from motemap.drivers.mqtt import connect_failure, make_client
 from motemap.drivers.settings import Mqtt
 
-PATIENCE_SECONDS = 15
+TIMEOUT_SECONDS = 15
 
 
 @contextmanager
-def visit(
+def guest_client(
     mqtt: Mqtt, topics: Sequence[str] = (), heard: Callable[[str, bytes], None] = lambda *_: None
 ) -> Iterator[Client]:
-    """Fails if the first connection does, and reconnects after that. A lost one is `heard` as an empty topic."""
+    """Fails if the first connection does, and reconnects after that. A lost one calls `heard` with an empty topic."""
     outcomes: SimpleQueue[str | None] = SimpleQueue()
     client = make_client(mqtt, "visitor")
 
@@ -42,7 +42,7 @@ def visit(
 
 def _await_connection(outcomes: SimpleQueue[str | None], mqtt: Mqtt) -> None:
     try:
-        failure = outcomes.get(timeout=PATIENCE_SECONDS)
+        failure = outcomes.get(timeout=TIMEOUT_SECONDS)
     except Empty:
         failure = "the broker at {}:{} does not answer".format(*mqtt.address)
     if failure:

@@ -1,4 +1,4 @@
-"""Who has been heard lately. It bounds the number of nodes, so that ever-new ids cannot crowd out real ones."""
+"""Admission control: bounds the number of recently heard nodes, so that a flood of new ids cannot displace them."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -6,25 +6,24 @@ import numpy as np
 
 from motemap.drivers.readings import Batch
 
-MOST_NODES = 5000
-MOST_STRANGERS = 2500  # with this many nodes, a new id gets in only when it is heard a second time
-GENERATION = 20_000  # of refused ids remembered
+HARD_NODE_LIMIT = 5000
+SOFT_NODE_LIMIT = 2500  # with this many nodes, a new id gets in only when it is heard a second time
+GENERATION = 20_000  # between one and two generations of refused ids are remembered
 
 
-class Roster:
+class ActiveNodes:
     def __init__(self, last_heard: Mapping[str, float]) -> None:
         self.last_heard = dict(last_heard)
-        self.anchors: Collection[str] = ()
         self._refused: set[str] = set()
         self._refused_before: set[str] = set()
 
-    def admit(self, batch: Batch, time: float) -> Batch:
-        """The batch without the readings of ids that there is no room for. A node that is in keeps its place."""
+    def admit(self, batch: Batch, time: float, anchors: Collection[str] = ()) -> Batch:
+        """The batch without the readings of ids that there is no room for. Active nodes and anchors always pass."""
         heard = self.last_heard
         refused = []
-        crowded = len(heard) + len(batch.nodes) > MOST_STRANGERS
+        crowded = len(heard) + len(batch.nodes) > SOFT_NODE_LIMIT
         for number in _most_heard_first(batch) if crowded else range(len(batch.nodes)):
-            if (node := batch.nodes[number]) in heard or self._has_room(node):
+            if (node := batch.nodes[number]) in heard or node in anchors or self._has_room(node):
                 heard[node] = max(time, heard.get(node, time))
             else:
                 refused.append(number)
@@ -37,7 +36,7 @@ class Roster:
 
     def _has_room(self, node: str) -> bool:
         again = node in self._refused or node in self._refused_before
-        if len(self.last_heard) < (MOST_NODES if again else MOST_STRANGERS) or node in self.anchors:
+        if len(self.last_heard) < (HARD_NODE_LIMIT if again else SOFT_NODE_LIMIT):
             return True
         if len(self._refused) >= GENERATION:
             self._refused, self._refused_before = set(), self._refused
