@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-faults lint
 
 demo: .venv/has-product
 	$(BIN)/motemap demo
 
 test: .venv/has-test
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal -m 'not fault'
+
+test-faults: .venv/has-test
+	$(BIN)/pytest -n 2 --dist worksteal -m fault
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

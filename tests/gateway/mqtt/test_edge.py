@@ -3,6 +3,7 @@ import signal
 
 import msgspec
 import numpy as np
+import pytest
 
 from motemap.storage.packing import pack
 from tests.support.pty import Pty
@@ -20,6 +21,7 @@ def final_map(running):
     return json.loads(running.get("/api/positions")[1])
 
 
+@pytest.mark.fault
 def test_three_edges_give_the_map_of_one_gateway_across_an_outage(mosquitto, postgres, service, tmp_path):
     def start(name, toml):
         write_anchors(tmp_path / name)

@@ -22,6 +22,8 @@ from tests.support.service import motemap, patched
 from tests.support.site import LINKS, SITE, TOPIC, config, lines, placed, readings, source, write_anchors
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.fault
+
 YEARS = 10 * 365 * 86400
 
 
