@@ -40,7 +40,7 @@ def main(parts, write):
     for part in parts or PARTS:
         try:
             run(part, write)
-        except Exception:  # the other parts are still worth their minutes
+        except Exception:  # one failed part must not stop the others
             traceback.print_exc()
             failed.append(part)
     if failed:

@@ -23,7 +23,7 @@ def speed(ours, peer):
 
 
 def growth(costs):
-    """In time, from each size to the next."""
+    """The growth in time from each size to the next."""
     return [larger.seconds / smaller.seconds for smaller, larger in pairwise(costs)]
 
 
@@ -36,7 +36,7 @@ def at_least(wanted, ours, peer):
 
 
 def against(what, ours, peer_name, peer, wanted):
-    """A row for one race."""
+    """A row for one comparison with a peer."""
     cells = {"Peer": peer_name, "Its cost": spent(peer), "Speed": speed(ours, peer)}
     return {"What": what, "motemap": spent(ours), **cells, "Target": at_least(wanted, ours, peer) if wanted else ""}
 

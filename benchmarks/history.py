@@ -24,7 +24,7 @@ from tests.support.service import Service
 from tests.support.site import config, write_anchors
 
 SIZES = (100_000, 1_000_000, 10_000_000)  # readings
-AS_QUICK = 1.2  # what the noise between two timings allows
+AS_QUICK = 1.2  # a ratio of times up to this is within the timing noise
 
 
 def replay(folder):

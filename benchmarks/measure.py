@@ -16,7 +16,7 @@ MOST_RUNS = 5
 ENOUGH_SECONDS = 0.5  # once the runs add up to this, there are no more
 MOTEMAP = Path(sys.executable).with_name("motemap")
 
-# A bare interpreter stands in between, since a child's peak memory starts from its parent's.
+# The process is started from a bare interpreter, since a child's peak memory starts at its parent's.
 METER = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)

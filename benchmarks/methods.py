@@ -11,7 +11,7 @@ from motemap.localization.pooling import pieces
 from motemap.localization.simulator import simulate
 
 SIZES = (20, 200, 2000)  # nodes
-SDP_SIZES = (20, 100)  # it takes no more
+SDP_SIZES = (20, 100)  # `sdp` refuses larger networks
 
 
 def each(folder):

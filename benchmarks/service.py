@@ -23,7 +23,7 @@ from tests.support.waiting import until
 
 MESSAGES = 30_000
 SPIN_FRAMES_PER_S = 211  # of nine readings each
-SPIN_SECONDS = 31  # with a solve in them
+SPIN_SECONDS = 31  # long enough to include a solve
 
 
 @contextmanager
@@ -32,7 +32,7 @@ def running(folder, toml):
     service = Service(folder, toml).start().connected()
     try:
         solver, used = service.solver(), None
-        while used != (used := solver.cpu_times()):  # until it has loaded
+        while used != (used := solver.cpu_times()):  # until the solver has finished importing
             time.sleep(0.3)
         yield service
     finally:
@@ -116,7 +116,7 @@ def _mqtt(folder):
         return per_reading(once(lambda: (process.send_signal(signal.SIGCONT), finish())), MESSAGES)
 
     with closing(Mosquitto(folder)) as broker:
-        broker.settings.append("max_queued_messages 0")  # the 20 in flight stay
+        broker.settings.append("max_queued_messages 0")  # the default of 20 messages in flight is kept
         broker.start()
         peers = []
         for store in folder / "script.db", "-":

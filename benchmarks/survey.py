@@ -16,13 +16,13 @@ SETTINGS = [("office44", 4), ("office44", 6), ("outdoor28", 4), ("outdoor28", 6)
 
 
 def times_ten(anchors):
-    """Of an anchor at a middling distance from the origin: at the origin it would be no mistake."""
+    """Picks an anchor at a middling distance from the origin, since near the origin the mistake has no effect."""
     node, (x, y) = sorted(anchors.items(), key=lambda anchor: np.hypot(*anchor[1]))[len(anchors) // 2]
     return {node: (10 * x, y) if abs(x) > abs(y) else (x, 10 * y)}
 
 
 def x_for_y(anchors):
-    """Of the anchor that this moves the most: near the diagonal it would be no mistake."""
+    """Picks the anchor that this moves the most, since near the diagonal the mistake has no effect."""
     node = max(anchors, key=lambda node: abs(anchors[node][0] - anchors[node][1]))
     return {node: anchors[node][::-1]}
 

@@ -18,7 +18,7 @@ from motemap.localization.solve import solve
 SETTINGS = [("office44", 4), ("outdoor28", 4), ("lille224", 10), ("grenoble344", 10)]
 WINDOW = 20  # solves, as with the default of ten minutes and a solve every thirty seconds
 NOISE_DB = 2.0  # of a link's mean on one channel, between two solves
-FOLLOWED = 0.25  # of the way still to go
+FOLLOWED = 0.25  # a move counts as followed when this share of it remains
 
 
 def windows(links, mover, twin, random):

@@ -1,1 +1,1 @@
-"""A solution as JSON, text and plots."""
+"""A solution as a map, text and plots."""

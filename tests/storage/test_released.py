@@ -8,10 +8,14 @@ import gzip
 from pathlib import Path
 
 import pytest
+from msgspec.json import encode
+from sqlalchemy import select
 
 from motemap.drivers.readings import Batch, Reading
 from motemap.storage.database import Database
 from motemap.storage.journal import Entry
+from motemap.storage.packing import inflate
+from motemap.storage.schema import maps
 from motemap.storage.store import Store
 
 
@@ -32,6 +36,11 @@ def test_the_first_release_opens_whole_and_takes_more(tmp_path):
         assert store.history.span() == (1700000400, 1700006400)
         assert store.history.trail("n05")[0] == (1700000400, 10.621, 0.477)
         assert len(store.history.map_at(1700002000).positions) == 12
+
+        with database.reading() as connection:
+            stored = connection.execute(select(maps.c.time, maps.c.data)).all()
+        assert len(stored) > 1
+        assert [encode(store.history.map_at(time)) for time, _ in stored] == [inflate(data) for _, data in stored]
 
         now = store.last_time + 60
         before = store.window(now, 1800).links().count.sum()

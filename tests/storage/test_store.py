@@ -13,7 +13,7 @@ from motemap.storage import journal, migrations, schema, upkeep
 from motemap.storage.archive import Archive
 from motemap.storage.average import average
 from motemap.storage.backup import back_up
-from motemap.storage.database import Database, StoreError, in_use
+from motemap.storage.database import Database, StoreError, StoreNotSetUp, in_use
 from motemap.storage.engines import backend
 from motemap.storage.journal import Entry
 from motemap.storage.store import Store
@@ -173,6 +173,12 @@ def test_a_file_that_cannot_be_used_is_left_as_it_is(spoil, words, tmp_path):
     with pytest.raises(StoreError, match=words), Database(f"sqlite:///{path}", write=True):
         pass
     assert path.read_bytes() == before
+
+
+def test_an_empty_database_is_told_apart_from_a_faulty_one(tmp_path):
+    (tmp_path / "motemap.db").touch()
+    with pytest.raises(StoreNotSetUp, match="sets it up"), Database(f"sqlite:///{tmp_path}/motemap.db"):
+        pass
 
 
 def test_reading_creates_no_store(tmp_path):
