@@ -22,6 +22,8 @@ BORROWING_PYTHON = f"""
 echo "import site; site.addsitedir('{sysconfig.get_path("purelib")}')" > borrowed.pth
 """
 
+pytestmark = pytest.mark.fault
+
 
 def script(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -107,8 +107,8 @@ class Mosquitto(Clients):
 
     def stop(self):
         if self._process:
-            self._process.terminate()
-            self._process.wait()
+            # Mosquitto can lose a SIGTERM that comes just as it starts, so the signal is repeated.
+            until(lambda: self._process.terminate() or self._process.poll() is not None, self.log)
 
     def restart(self):
         self.stop()
