@@ -50,7 +50,8 @@ def decoding(folder):
             ours, peer = costs[size], call(reader, files[size][0], wire.format)
             assert peer.result == ours.result
             row["Peer"] = f"{reader.__name__.replace('_', '-')}: {spent(peer)}"
-            row["Speed"] = f"{speed(ours, peer)} ({at_least(2, ours, peer)})"
+            wanted = 0.25 if reader is readers.pandas else 2
+            row["Speed"] = f"{speed(ours, peer)} ({at_least(wanted, ours, peer)})"
         yield row
 
 

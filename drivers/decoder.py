@@ -1,4 +1,4 @@
-"""What formats are built from. A decoder does no I/O, keeps a bounded buffer, and outlives any input."""
+"""The formats' base classes. A decoder does no I/O, keeps a bounded buffer, and recovers from bad input."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from motemap.drivers.errors import quote
 from motemap.drivers.limits import MAX_LINE
-from motemap.drivers.readings import Batch, Fields
+from motemap.drivers.readings import Batch, ReadingTuple
 from motemap.drivers.screening import Options, screen
 from motemap.drivers.text import TOO_LONG, LineBuffer
 
@@ -22,7 +22,7 @@ class Origin(Struct, frozen=True, kw_only=True):
 
     midway: bool = False  # its start was missed
     saved: bool = False  # it is a whole file
-    strict: bool = False  # someone is there to mend a bad row of their table, so that raises InputError
+    strict: bool = False  # a bad row of a user's table raises InputError, and is not just counted
 
 
 class Message(NamedTuple):
@@ -31,7 +31,7 @@ class Message(NamedTuple):
 
 
 class Decoder(ABC, Generic[OptionsT]):
-    """One stream's state."""
+    """Decodes one stream, and holds its state."""
 
     options_type: ClassVar[type[Any]] = Options
 
@@ -57,7 +57,7 @@ class Decoder(ABC, Generic[OptionsT]):
 
     @abstractmethod
     def decode(self, data: bytes, final: bool) -> Batch:
-        """Fieldss as they were sent. The cause of each packet that gives none is added to `rejected`."""
+        """The readings before screening. The cause of each packet that gives none is added to `rejected`."""
 
     def decode_messages(self, messages: Sequence[Message]) -> Batch:
         """Payloads are pieces of one stream, as a serial-to-MQTT bridge sends them."""
@@ -69,7 +69,7 @@ class Decoder(ABC, Generic[OptionsT]):
 
 
 class TextDecoder(Decoder[OptionsT]):
-    """Hands on whole lines only: `1,2,-6` is a very strong reading, or the start of a weak one."""
+    """Decodes whole lines only, since `1,2,-6` may be the start of `1,2,-61`."""
 
     line_limit = MAX_LINE
     cr_ends_line = True
@@ -90,9 +90,9 @@ class TextDecoder(Decoder[OptionsT]):
         text = self._buffer.feed(data, final)
         if self._midway and text:
             first, _, text = text.partition("\n")
-            text, self._midway = self._vet(first) + text, False
+            text, self._midway = self._keep_if_whole(first) + text, False
         batch = self.decode_lines(text) if text else Batch.of()
-        if final and (last := self._vet(self._buffer.rest)):
+        if final and (last := self._keep_if_whole(self._buffer.rest)):
             return Batch.join([batch, self.decode_lines(last)])
         return batch
 
@@ -106,7 +106,7 @@ class TextDecoder(Decoder[OptionsT]):
         elif line.strip():
             self.rejected.append(f"{quote(line)} {cause}")
 
-    def _vet(self, fragment: str) -> str:
+    def _keep_if_whole(self, fragment: str) -> str:
         if not fragment.strip():
             return ""
         if self.is_whole(fragment):
@@ -116,17 +116,17 @@ class TextDecoder(Decoder[OptionsT]):
 
 
 class FrameDecoder(Decoder[OptionsT]):
-    """Holds back the bytes that may yet become a frame."""
+    """Buffers the bytes of an unfinished frame."""
 
     def prepare(self) -> None:
         self._rest = b""
 
     @abstractmethod
-    def scan(self, data: bytes, final: bool, readings: list[Fields]) -> int:
-        """Add the readings of the frames in `data`, and return how many bytes are done with."""
+    def scan(self, data: bytes, final: bool, readings: list[ReadingTuple]) -> int:
+        """Add the readings of the frames in `data`, and return how many bytes were consumed."""
 
     def decode(self, data: bytes, final: bool) -> Batch:
-        readings: list[Fields] = []
+        readings: list[ReadingTuple] = []
         data = self._rest + data
         self._rest = data[self.scan(data, final, readings) :]
         if final and self._rest.strip(b"\x7e"):

@@ -1,4 +1,4 @@
-"""One live source: a transport, its decoder, and the count of what came of it."""
+"""One live source: a transport, its decoder, and its counters."""
 
 import logging
 import time
@@ -13,8 +13,8 @@ from motemap.drivers.decoder import Decoder, Message
 from motemap.drivers.errors import InputError
 from motemap.drivers.formats import make_decoder, recognize
 from motemap.drivers.readings import Batch
-from motemap.drivers.screening import MISSING
-from motemap.drivers.transports.base import Break, Envelope, Event, State, Transport
+from motemap.drivers.screening import Rejection
+from motemap.drivers.transports.base import Event, Gap, Received, State, Transport
 
 log = logging.getLogger(__name__)
 LOG_EVERY_S = 60
@@ -50,7 +50,7 @@ class Feed:
         self._format = self.source.wire_format
         self._decoder: Decoder[Any] | None = None
         self._midway = False
-        self.sample = b""  # the first bytes, from which to tell what is wrong if they give no readings
+        self.sample = b""  # the first bytes, for `doctor` to guess the format from
         self._readings = self._rejected = self._unlogged = 0
         self._last_rejection: str | None = None
         self._heard_at, self._logged_at = time.monotonic(), -inf
@@ -61,9 +61,9 @@ class Feed:
             return None
         batch = Batch.join([self._decode_safely(list(run)) for _, run in groupby(events, type)])
         self._count(batch)
-        envelopes = [event for event in events if isinstance(event, Envelope)]
-        acks = [envelope.ack for envelope in envelopes if envelope.ack]
-        return Delivery(self.source.label, batch, acks, any(envelope.redelivered for envelope in envelopes))
+        messages = [event for event in events if isinstance(event, Received)]
+        acks = [message.ack for message in messages if message.ack]
+        return Delivery(self.source.label, batch, acks, any(message.redelivered for message in messages))
 
     def health(self) -> SourceHealth:
         transport, quiet = self.transport, round(time.monotonic() - self._heard_at, 1)
@@ -85,11 +85,11 @@ class Feed:
         if data := b"".join(event for event in run if isinstance(event, bytes)):
             self.sample += data[: SAMPLE_BYTES - len(self.sample)]
             yield self._decoder_for(data).feed(data)
-        elif isinstance(last := run[-1], Break):
+        elif isinstance(last := run[-1], Gap):
             ended, self._decoder, self._midway = self._decoder, None, last.midway
             if ended:
                 yield ended.feed(b"", final=True)
-        elif contents := [event.content for event in run if isinstance(event, Envelope)]:
+        elif contents := [event.content for event in run if isinstance(event, Received)]:
             yield self._decoder_for(b"").feed_messages([item for item in contents if isinstance(item, Message)])
             if refusals := [item for item in contents if isinstance(item, str)]:
                 yield Batch.of(rejected=refusals)
@@ -107,8 +107,8 @@ class Feed:
             self._readings, self._heard_at = self._readings + len(batch), now
         self._rejected += len(batch.rejected)
         if batch.rejected and not self._last_rejection:
-            self._last_rejection = MISSING
-        if faults := [cause for cause in batch.rejected if cause != MISSING]:  # markers are routine
+            self._last_rejection = Rejection.MISSING
+        if faults := [cause for cause in batch.rejected if cause is not Rejection.MISSING]:  # markers are routine
             self._last_rejection, self._unlogged = faults[-1], self._unlogged + len(faults)
         if self._unlogged and now - self._logged_at >= LOG_EVERY_S:
             log.warning("%s: rejected %d, most recently: %s", self.source.label, self._unlogged, self._last_rejection)

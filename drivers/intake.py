@@ -1,4 +1,4 @@
-"""All the live sources of a gateway. Each is read in a thread of its own, and decoded in the thread that takes."""
+"""All the live sources of a gateway. Each is read in a thread of its own, and decoded in the caller of `take`."""
 
 import threading
 import time
@@ -9,13 +9,13 @@ from motemap.drivers.feed import Delivery as Delivery
 from motemap.drivers.feed import Feed
 from motemap.drivers.feed import SourceHealth as SourceHealth
 from motemap.drivers.settings import Mqtt, Source
-from motemap.drivers.transports.base import Transport
+from motemap.drivers.transports.base import IN_FLIGHT, Transport
 from motemap.drivers.transports.file import StandardInput, TraceFile
 from motemap.drivers.transports.serial import SerialPort
 from motemap.drivers.transports.subscription import Subscription
-from motemap.drivers.transports.tcp import Forwarder
+from motemap.drivers.transports.tcp import SerialForwarder
 
-LULL_S = 0.002
+PAUSE_S = 0.002  # a broker that sends nothing for this long is taken to be waiting for acknowledgements
 
 
 class Intake:
@@ -38,21 +38,19 @@ class Intake:
         for transport in self._transports:
             transport.start()
 
-    def take(self, timeout: float, unacked: int = 20) -> list[Delivery]:
-        """What comes in `timeout` seconds. Not calling this holds the sources back.
+    def take(self, timeout: float) -> list[Delivery]:
+        """The readings that arrive within `timeout` seconds. Until they are taken, a full queue blocks its source.
 
-        It returns sooner if there is a backlog, or if a broker that sends `unacked` messages ahead may have stalled.
+        It returns sooner if there is a backlog, or if a broker may be waiting for acknowledgements.
         """
         deadline, seen = time.monotonic() + timeout, 0
         with self._changed:
-            for transport in self._transports:
-                transport.in_flight = unacked
             while (left := deadline - time.monotonic()) > 0 and not any(t.urgent for t in self._transports):
                 held = max((transport.unacked for transport in self._transports), default=0)
-                if held >= max(unacked // 2, 1):
+                if held >= IN_FLIGHT // 2:
                     if held == seen:
                         break
-                    left, seen = min(left, LULL_S), held
+                    left, seen = min(left, PAUSE_S), held
                 self._changed.wait(left)
         return [delivery for feed in self._feeds if (delivery := feed.take())]
 
@@ -72,9 +70,7 @@ class Intake:
 
     def stop(self) -> None:
         for transport in self._transports:
-            transport.stopping.set()
-        with self._changed:
-            self._changed.notify_all()
+            transport.stop()
         for transport in self._transports:
             transport.wait_until_stopped()
 
@@ -86,5 +82,7 @@ class Intake:
     def _transport(self, source: Source, mqtt: Mqtt, probe: bool) -> Transport:
         if source.topic:
             return Subscription(source, self._changed, mqtt, persistent=not probe)
-        kind = SerialPort if source.port else Forwarder if source.forwarder else TraceFile if source.file else None
-        return (kind or StandardInput)(source, self._changed)
+        if source.port:
+            return SerialPort(source, self._changed)
+        kind = SerialForwarder if source.forwarder else TraceFile if source.file else StandardInput
+        return kind(source, self._changed)

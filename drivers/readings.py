@@ -43,7 +43,7 @@ class Reading(NamedTuple):
     spread: float = 0  # standard deviation of those packets
 
 
-Fields = tuple[str, str, float, *tuple[float, ...]]  # those of a Reading, which takes ten times as long to make
+ReadingTuple = tuple[str, str, float, *tuple[float, ...]]  # a plain tuple is ten times quicker to make
 DEFAULTS = Reading._field_defaults
 COLUMNS = {name: np.int64 if name in ("tx", "rx", "channel", "seq") else np.float64 for name in Reading._fields}
 
@@ -77,8 +77,8 @@ class Batch:
     rejected: Sequence[str] = ()  # the cause for each packet that gave no reading
 
     @classmethod
-    def of(cls, rows: Sequence[Fields] = (), measure: Measure = "rssi", rejected: Sequence[str] = ()) -> Self:
-        """Rows are all of one length. Fields that they leave out take the defaults of `Reading`."""
+    def of(cls, rows: Sequence[ReadingTuple] = (), measure: Measure = "rssi", rejected: Sequence[str] = ()) -> Self:
+        """Rows are all of one length. ReadingTuple that they leave out take the defaults of `Reading`."""
         index: defaultdict[str, int] = defaultdict(count().__next__)
         columns = {}
         for at, name in enumerate(Reading._fields[: len(rows[0]) if rows else None]):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from enum import StrEnum
 from typing import Annotated, Literal
 
 import numpy as np
@@ -14,15 +15,23 @@ WEAKEST_DBM, STRONGEST_DBM = -126, 10
 LONGEST_RANGE = 1e6  # metres
 MARKERS = (0, -1, 127, -127, -128, 255, 32767, -32768, 65535, -999, -9999)  # what firmware writes for "not measured"
 
-MISSING = "a missing-value marker or an empty level"
-SELF_LINK = "a node is given as hearing itself"
-NOT_DBM = f"a level that no radio reports (outside {WEAKEST_DBM} to {STRONGEST_DBM} dBm)"
-LOOKS_UNSIGNED = f'{NOT_DBM}: 128 to 254 look like unsigned bytes, for which there is the option levels = "unsigned"'
-LOOKS_RAW = (
-    f"{NOT_DBM}: positive values look like a raw register, for which there is the option offset (-45 on a CC2420), "
-    'or like unsigned magnitudes, for which there is levels = "negated"'
-)
-NOT_RANGE = "a range that is not a positive number of metres"
+OUT_OF_RANGE = f"a level that no radio reports (outside {WEAKEST_DBM} to {STRONGEST_DBM} dBm)"
+
+
+class Rejection(StrEnum):
+    """Why a reading cannot be real. The value is the message."""
+
+    MISSING = "a missing-value marker or an empty level"
+    SELF_LINK = "a node is given as hearing itself"
+    NOT_RANGE = "a range that is not a positive number of metres"
+    NOT_DBM = OUT_OF_RANGE
+    LOOKS_UNSIGNED = (
+        f'{OUT_OF_RANGE}: 128 to 254 look like unsigned bytes, for which there is the option levels = "unsigned"'
+    )
+    LOOKS_RAW = (
+        f"{OUT_OF_RANGE}: positive values look like a raw register, for which there is the option offset "
+        '(-45 on a CC2420), or like unsigned magnitudes, for which there is levels = "negated"'
+    )
 
 
 class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -76,17 +85,19 @@ def _plausible(batch: Batch) -> Mask:
 
 
 def _causes(bad: Batch, bad_ids: Mapping[int, str]) -> list[str]:
+    """For each row, the first test that it fails."""
     value = bad.value
     tests = {
-        MISSING: np.isnan(value) | (bad.readings == 0),
-        SELF_LINK: bad.tx == bad.rx,
-        NOT_RANGE: np.full(len(bad), bad.measure == "range"),
-        LOOKS_UNSIGNED: (value >= 128) & (value < 255),
-        LOOKS_RAW: (value > STRONGEST_DBM) & (value < 127),
-        NOT_DBM: ~np.isin(value, MARKERS),
+        Rejection.MISSING: np.isnan(value) | (bad.readings == 0),
+        Rejection.SELF_LINK: bad.tx == bad.rx,
+        Rejection.NOT_RANGE: np.full(len(bad), bad.measure == "range"),
+        Rejection.LOOKS_UNSIGNED: (value >= 128) & (value < 255),
+        Rejection.LOOKS_RAW: (value > STRONGEST_DBM) & (value < 127),
+        Rejection.NOT_DBM: ~np.isin(value, MARKERS),
     }
-    names = [*tests, MISSING]
-    causes = [names[first] for first in np.select(list(tests.values()), range(len(tests)), len(tests)).tolist()]
+    names = [*tests, Rejection.MISSING]
+    first_failed = np.select(list(tests.values()), range(len(tests)), len(tests))
+    causes: list[str] = [names[test] for test in first_failed.tolist()]
     if not bad_ids:
         return causes
     ends = zip(bad.tx.tolist(), bad.rx.tolist(), causes, strict=True)

@@ -8,7 +8,7 @@ from motemap.drivers.formats import make_decoder
 from motemap.drivers.formats.log import PREFIXES
 from motemap.drivers.formats.spin import ENDING
 
-ENOUGH = 3  # readings or lines, which chance does not produce
+ENOUGH = 3  # matching readings or lines, too many to be chance
 TEXT = bytes(range(32, 127)) + b"\t\r\n\x1b"
 
 

@@ -10,7 +10,7 @@ from motemap.drivers.files import Pathname, Progress, errors_in, file_name, read
 from motemap.drivers.formats import make_decoder, recognize
 from motemap.drivers.limits import MAX_NODES
 from motemap.drivers.readings import Batch, Measure, one_measure
-from motemap.drivers.screening import LOOKS_RAW, LOOKS_UNSIGNED, Options, screen
+from motemap.drivers.screening import Options, Rejection, screen
 from motemap.drivers.tables.readings import READINGS, to_batch
 from motemap.drivers.tables.rows import MemoryTable
 
@@ -85,7 +85,8 @@ def _report_skipped(batches: Iterable[Batch], name: str) -> Iterator[Batch]:
             yield batch
     summary = "; ".join(f"{cause} ({count:,})" for cause, count in causes.most_common(3))
     # The rest of a raw register's values would pass for dBm, and give a map without its shortest links.
-    if skipped and (not good or causes[LOOKS_RAW] + causes[LOOKS_UNSIGNED] > max(good / 4, 5)):
+    misscaled = causes[Rejection.LOOKS_RAW] + causes[Rejection.LOOKS_UNSIGNED]
+    if skipped and (not good or misscaled > max(good / 4, 5)):
         raise InputError(f"{'too few' if good else 'no'} usable readings: {summary}")
     if skipped:
         log.warning("%s: used %s readings and skipped %s: %s", name, f"{good:,}", f"{skipped:,}", summary)

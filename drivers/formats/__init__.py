@@ -44,21 +44,23 @@ def make_decoder(
     from motemap.drivers.decoder import Origin
 
     decoder = decoder_type(format)
-    return decoder(_check(format, options or {}, decoder.options_type), aliases or {}, Origin(**origin))
+    return decoder(_parse_options(format, options or {}, decoder.options_type), aliases or {}, Origin(**origin))
 
 
-def _check(format: str, options: Mapping[str, object], options_type: type[Any]) -> Any:
+def _parse_options(format: str, options: Mapping[str, object], options_type: type[Any]) -> Any:
     import msgspec
 
-    types = {field.name: field.type for field in msgspec.structs.fields(options_type)}
+    fields = msgspec.structs.fields(options_type)
+    types = {field.name: field.type for field in fields}
     if unknown := sorted(options.keys() - types):
         raise InputError(f"format {format} has no option {quote(unknown[0])}{_suggest(unknown[0], list(types))}")
+    if missing := [field.name for field in fields if field.required and field.name not in options]:
+        raise InputError(f"format {format}: it needs the option `{missing[0]}`")
     lists = {k: v.split(",") for k, v in options.items() if isinstance(v, str) and get_origin(types[k]) is tuple}
     try:
         return msgspec.convert({**options, **lists}, options_type, strict=False)
     except msgspec.ValidationError as error:
-        cause = str(error).replace("Object missing required field", "it needs the option").replace("`$.", "`")
-        raise InputError(f"format {format}: {cause}") from None
+        raise InputError(f"format {format}: {error}") from None
 
 
 def recognize(head: bytes) -> str:

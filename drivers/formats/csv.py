@@ -71,7 +71,7 @@ class Csv(TableDecoder):
         return batch
 
     def is_whole(self, fragment: str) -> bool:
-        """Editors leave the last line unended, so it is doubted only if it is short, or ends like half a level."""
+        """Editors leave out the last line ending, so only missing cells or a level such as -6 mark a cut."""
         if not self.origin.saved or not (header := self.parser.header):
             return self.origin.saved
         cells = split_cells(fragment, header.delimiter)

@@ -8,12 +8,12 @@ import msgspec
 
 from motemap.drivers.decoder import Message, TextDecoder
 from motemap.drivers.formats.json import BAD_JSON
-from motemap.drivers.readings import Batch, Fields
+from motemap.drivers.readings import Batch, ReadingTuple
 from motemap.drivers.screening import Options
 from motemap.drivers.text import split_lines
 
 
-class Sighting(msgspec.Struct, rename="camel", gc=False):
+class DeviceReport(msgspec.Struct, rename="camel", gc=False):
     rssi: float = nan
     rx_adj: float = 0  # the firmware has subtracted this
 
@@ -22,7 +22,7 @@ class EspresenseOptions(Options, frozen=True, kw_only=True):
     tags: bool = True  # false keeps the readings between ESPresense nodes only
 
 
-_decode = msgspec.json.Decoder(Sighting).decode
+_decode = msgspec.json.Decoder(DeviceReport).decode
 
 
 class Espresense(TextDecoder[EspresenseOptions]):
@@ -44,7 +44,7 @@ class Espresense(TextDecoder[EspresenseOptions]):
     def decode_messages(self, messages: Sequence[Message]) -> Batch:
         return Batch.of([reading for message in messages if (reading := self._read(message))])
 
-    def _read(self, message: Message) -> Fields | None:
+    def _read(self, message: Message) -> ReadingTuple | None:
         levels = message.topic.split("/")
         if len(levels) < 4 or levels[-3] != "devices":
             self.rejected.append("the topic is not espresense/devices/DEVICE/ROOM")
@@ -53,11 +53,11 @@ class Espresense(TextDecoder[EspresenseOptions]):
         if not self.options.tags and not device.startswith("node:"):
             return None
         try:
-            sighting = _decode(message.payload)
+            report = _decode(message.payload)
         except BAD_JSON:
             self.rejected.append("the payload is not ESPresense's JSON")
             return None
-        return (_node(device), room, sighting.rssi + sighting.rx_adj)
+        return (_node(device), room, report.rssi + report.rx_adj)
 
 
 def _node(device: str) -> str:

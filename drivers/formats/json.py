@@ -9,7 +9,7 @@ from msgspec import Meta, Raw, Struct
 
 from motemap.drivers.decoder import Message, TextDecoder
 from motemap.drivers.errors import quote
-from motemap.drivers.readings import LIMITS, NO_CHANNEL, NO_SEQ, SEQ_MODULUS, Batch, Fields
+from motemap.drivers.readings import LIMITS, NO_CHANNEL, NO_SEQ, SEQ_MODULUS, Batch, ReadingTuple
 from motemap.drivers.screening import Options
 from motemap.drivers.tables.cells import parse_time
 from motemap.drivers.text import split_lines
@@ -45,7 +45,7 @@ class Json(TextDecoder[Options]):
         return fragment[0] + fragment[-1] in ("{}", "[]", "]]")
 
     def decode_lines(self, text: str) -> Batch:
-        readings: list[Fields] = []
+        readings: list[ReadingTuple] = []
         for line in split_lines(text):
             document = line.strip().removesuffix(",")  # a list may be written with an item on each line
             if document.startswith(("{", "[")) and document != "[":
@@ -55,12 +55,12 @@ class Json(TextDecoder[Options]):
         return Batch.of(readings)
 
     def decode_messages(self, messages: Sequence[Message]) -> Batch:
-        readings: list[Fields] = []
+        readings: list[ReadingTuple] = []
         for message in messages:
             self._read(message.payload, readings)
         return Batch.of(readings)
 
-    def _read(self, document: str | bytes, readings: list[Fields]) -> None:
+    def _read(self, document: str | bytes, readings: list[ReadingTuple]) -> None:
         try:
             decoded = _decode_whole(document)
         except BAD_JSON as error:
@@ -72,7 +72,7 @@ class Json(TextDecoder[Options]):
                 self._add(report, readings)
 
     def _decode_good_items(self, document: str | bytes, error: Exception) -> list[Report]:
-        """One bad item in a list does not cost the others."""
+        """Decode a list item by item, so that one bad item does not lose the others."""
         try:
             items = _decode_items(document)
         except BAD_JSON:
@@ -90,7 +90,7 @@ class Json(TextDecoder[Options]):
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else quote(str(error), 120)
         self.rejected.append(f"not a reading in JSON: {cause}")
 
-    def _add(self, report: Report, readings: list[Fields]) -> None:
+    def _add(self, report: Report, readings: list[ReadingTuple]) -> None:
         rx, time, seq = str(report.rx), report.time, report.seq
         time = nan if time is None else _seconds(time) if isinstance(time, str) else time
         seq = NO_SEQ if seq is None else seq if seq >= 0 else seq % SEQ_MODULUS
@@ -104,7 +104,7 @@ class Json(TextDecoder[Options]):
 
 
 def _seconds(time: str) -> float:
-    """A mote with a broken clock still measures well, so a bad time costs only the time."""
+    """A mote with a broken clock still measures well, so a bad time is dropped and the reading kept."""
     try:
         return parse_time(time)
     except ValueError:

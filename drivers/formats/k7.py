@@ -25,8 +25,9 @@ class K7(TableDecoder):
         return lines[0].startswith("{") and has_header(lines[1:2], COLUMNS)
 
     def convert(self, rows: Rows) -> Batch:
+        _, most = LIMITS["readings"]
         sent = parse_column(rows.columns["tx_count"])[0] if "tx_count" in rows.columns else 1
         delivered, _ = parse_column(rows.columns["pdr"])
         # A row with a level stands for at least one packet, whatever its count says.
-        received = np.fmax(np.clip(sent, 1, LIMITS["readings"][1]) * np.clip(delivered, 0, 1), 1).round()
+        received = np.fmax(np.clip(sent, 1, most) * np.clip(delivered, 0, 1), 1).round()
         return to_batch(rows, self.reject_row, readings=received)

@@ -19,7 +19,7 @@ JSON_START = re.compile(r"\s*(\{|\[\s*[{\]])")
 class Lines(Json):
     @staticmethod
     def recognizes(lines: Sequence[str]) -> bool:
-        """A first row of three words is the header of some other table, whose columns may be in any order."""
+        """Not if the first line is three words: that is a header, and its columns may be in any order."""
         good = [bool(LINE.fullmatch(line) or (JSON_START.match(line) and '"rx"' in line)) for line in lines]
         return (good[0] or lines[0].count(",") != 2) and 2 * sum(good) >= len(lines)
 
@@ -36,9 +36,9 @@ class Lines(Json):
         return Batch.join([decode[is_json](self, list(run)) for is_json, run in runs])
 
     def _decode_plain(self, text: str) -> Batch:
-        lines = split_lines(text)
-        if '"' in text or not (columns := split_columns(lines, ",", 3, range(3))):
-            columns = split_columns(list(filter(self._accept, lines)), ",", 3, range(3))
+        if '"' in text or not (columns := split_columns(text, ",", 3, range(3))):
+            good = "".join(f"{line}\n" for line in split_lines(text) if self._accept(line))
+            columns = split_columns(good, ",", 3, range(3))
         if not columns:
             return Batch.of()
         tx, rx, rssi = columns

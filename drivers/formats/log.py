@@ -49,7 +49,7 @@ class Log(TextDecoder[LogOptions]):
     def prepare(self) -> None:
         super().prepare()
         self._prefix, self._pattern = PREFIXES[self.options.prefix], re.compile(self.options.pattern)
-        # A record is the option rx, the prefix's groups and the pattern's. The last to give a field counts.
+        # A record is the option rx, the prefix's groups and the pattern's. If two give a field, the later one wins.
         self._fields = {"rx": 0} | dict(self._prefix.groupindex)
         self._fields |= {name: self._prefix.groups + at for name, at in self._pattern.groupindex.items()}
 

@@ -52,13 +52,13 @@ class Spin(Decoder[SpinOptions]):
         channel = table[:, 3 + self._body].astype(np.int64)
         frame, tx = np.nonzero(np.arange(nodes) != reporter[:, None])
         rx = reporter[frame]
-        # Nodes later in the round last spoke before the hop.
+        # A node that sends after the reporter in each round was last heard on the previous channel.
         heard_on = np.where(tx < rx, channel[frame], self._channels_before(channel)[frame])
         names = [str(node + 1) for node in range(nodes)]
         return Batch.from_columns(names, tx=tx, rx=rx, value=levels[frame, tx], channel=heard_on, seq=counter[frame])
 
     def _split(self, data: bytes) -> list[bytes]:
-        """`data` starts with two bytes that are done with, which show whether a frame ended there."""
+        """`data` starts with the last two bytes consumed, which show whether a frame ended there."""
         frames, done, start = [], len(ENDING), len(ENDING)
         while match := self._frame.search(data, start):
             if not self._is_frame(data, *match.span()):
@@ -75,7 +75,7 @@ class Spin(Decoder[SpinOptions]):
         return frames
 
     def _is_frame(self, data: bytes, start: int, end: int) -> bool:
-        """Out of step, an ending inside a match means that it straddles two shorter frames."""
+        """Unless a match follows an ending, an ending inside it means that it straddles two shorter frames."""
         own_slot = data[start + 3 + (data[start + 2] - 1) * self._step]
         return own_slot == NOT_HEARD and (data.endswith(ENDING, 0, start) or ENDING not in data[start - 1 : end - 2])
 

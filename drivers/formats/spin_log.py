@@ -33,11 +33,11 @@ class SpinLog(TextDecoder[SpinLogOptions]):
 
     def prepare(self) -> None:
         super().prepare()
-        self._nodes = self._width = 0  # settled by the first good line
+        self._nodes = self._width = 0  # set by the first good line
 
     def decode_lines(self, text: str) -> Batch:
         lines = [line for line in split_lines(text) if line.strip()]
-        lines = list(dropwhile(lambda line: not self._settle(line), lines))
+        lines = list(dropwhile(lambda line: not self._learn_width(line), lines))
         if not (tables := list(self._tables(lines))):
             return Batch.of()
         rows, nodes = np.concatenate(tables), self._nodes
@@ -53,8 +53,8 @@ class SpinLog(TextDecoder[SpinLogOptions]):
             time=np.repeat(np.where(time < EARLIEST_EPOCH, time / 1000, time), self._width),
         )
 
-    def _settle(self, line: str) -> bool:
-        """Whether the length of a line is known, from this one or an earlier one."""
+    def _learn_width(self, line: str) -> bool:
+        """Take the number of levels and nodes from this line, unless known already. Returns whether they are known."""
         if not self._width:
             try:
                 (levels,) = _parse([line], max(len(line.split()) - 1, 2))["levels"]

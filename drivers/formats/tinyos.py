@@ -6,7 +6,7 @@ from motemap.drivers.decoder import FrameDecoder
 from motemap.drivers.formats.escaping import FLAG, unescape
 from motemap.drivers.formats.tinyos_payload import Payload, TinyosOptions
 from motemap.drivers.limits import MAX_FRAME
-from motemap.drivers.readings import Fields
+from motemap.drivers.readings import ReadingTuple
 
 PACKET_STARTS = {0x45: 1, 0x44: 2}  # by protocol byte; a frame that wants an ack has a sequence byte
 ACK = 0x43
@@ -21,7 +21,7 @@ class Tinyos(FrameDecoder[TinyosOptions]):
         super().prepare()
         self._payload = Payload(self.options)
 
-    def read_packet(self, packet: bytes, readings: list[Fields]) -> None:
+    def read_packet(self, packet: bytes, readings: list[ReadingTuple]) -> None:
         if not is_active_message(packet, len(packet)):
             self.rejected.append("a TinyOS packet that is not an Active Message")
         elif packet[7] != self.options.am_type:
@@ -36,7 +36,7 @@ class Tinyos(FrameDecoder[TinyosOptions]):
 class TinyosSerial(Tinyos):
     """Frames lie between 7E bytes, and end in a CRC."""
 
-    def scan(self, data: bytes, final: bool, readings: list[Fields]) -> int:
+    def scan(self, data: bytes, final: bool, readings: list[ReadingTuple]) -> int:
         *frames, rest = data.split(FLAG)
         for frame in filter(None, frames):
             body = unescape(frame)
@@ -46,26 +46,26 @@ class TinyosSerial(Tinyos):
                 self.read_packet(body[PACKET_STARTS.get(body[0], len(body)) : -2], readings)
         if len(rest) > 2 * MAX_FRAME + 2:
             self.rejected.append("bytes with no TinyOS frame in them")
-        # What is kept of an overlong frame is still too long to pass for one.
+        # Keep enough of an overlong frame that its tail is rejected too.
         return len(data) - min(len(rest), 2 * MAX_FRAME + 2)
 
 
 class TinyosForwarder(Tinyos):
-    """Each packet follows its length. That the packet gives its length too is what restores step after damage."""
+    """A length byte precedes each packet. After damage, the decoder resyncs where that agrees with the header."""
 
-    def scan(self, data: bytes, final: bool, readings: list[Fields]) -> int:
-        at, in_step = 0, True
+    def scan(self, data: bytes, final: bool, readings: list[ReadingTuple]) -> int:
+        at, in_sync = 0, True
         while len(data) - at > HEADER:
             length = data[at]
             if data.startswith(HANDSHAKE, at):
                 at += len(HANDSHAKE)
             elif not is_active_message(data[at + 1 : at + 1 + HEADER], length) or (final and at + length >= len(data)):
-                if in_step:
+                if in_sync:
                     self.rejected.append("bytes that are not an Active Message from a serial forwarder")
-                at, in_step = at + 1, False
+                at, in_sync = at + 1, False
             elif at + length < len(data):
                 self.read_packet(data[at + 1 : at + 1 + length], readings)
-                at, in_step = at + 1 + length, True
+                at, in_sync = at + 1 + length, True
             else:
                 break
         return len(data) if final and data[at:] == HANDSHAKE else at

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from motemap.drivers.readings import NO_CHANNEL, NO_SEQ, SEQ_MODULUS, Fields
+from motemap.drivers.readings import NO_CHANNEL, NO_SEQ, SEQ_MODULUS, ReadingTuple
 from motemap.drivers.screening import Options
 
 TYPES = {"u8": "B", "i8": "b", "u16": "H", "i16": "h", "u32": "I"}
@@ -28,7 +28,7 @@ RADIOS: Mapping[str, Callable[[int], float]] = {
 }
 
 
-class Layout:
+class PayloadLayout:
     """Big-endian fields, from text such as `tx:u16 rssi:i8`."""
 
     def __init__(self, text: str) -> None:
@@ -64,9 +64,9 @@ class TinyosOptions(Options, frozen=True, kw_only=True):
         if not entry.names and self.rx is None and not {"tx", "rx"} & set(head.names):
             raise ValueError("it needs the option rx, the id of the base station")
 
-    def layouts(self) -> tuple[Layout, Layout]:
+    def layouts(self) -> tuple[PayloadLayout, PayloadLayout]:
         default = "" if self.entry else "rssi:i16"
-        return Layout(default if self.fields is None else self.fields), Layout(self.entry)
+        return PayloadLayout(default if self.fields is None else self.fields), PayloadLayout(self.entry)
 
 
 class Payload:
@@ -75,7 +75,7 @@ class Payload:
         self._head, self._entry = options.layouts()
         self._to_dbm = RADIOS[options.radio]
 
-    def read(self, source: int, payload: bytes) -> list[Fields]:
+    def read(self, source: int, payload: bytes) -> list[ReadingTuple]:
         """Raises ValueError for a payload that does not fit the layout."""
         spare = len(payload) - self._head.size
         if spare < 0 or (spare and not self._entry.size and self._options.fields is None):
@@ -83,11 +83,11 @@ class Payload:
         head = self._head.read(payload)
         if self._entry.size:
             return self._read_table({"rx": source} | head, payload)
-        # The mote that sent the packet is the end of the link that the payload does not name.
+        # The packet's source is whichever of tx and rx the payload does not name.
         other = source if "tx" in head or self._options.rx is None else self._options.rx
         return [self._reading(head, head.get("tx", source), head.get("rx", other))]
 
-    def _read_table(self, head: dict[str, int], payload: bytes) -> list[Fields]:
+    def _read_table(self, head: dict[str, int], payload: bytes) -> list[ReadingTuple]:
         start, size = self._head.size, self._entry.size
         entries = head.get("entries", (len(payload) - start) // size)
         if not 0 <= entries * size <= len(payload) - start:
@@ -105,7 +105,7 @@ class Payload:
                 readings.append(self._reading(fields, tx, fields["rx"]))
         return readings
 
-    def _reading(self, fields: Mapping[str, int], tx: int, rx: int | str) -> Fields:
+    def _reading(self, fields: Mapping[str, int], tx: int, rx: int | str) -> ReadingTuple:
         level = nan if fields["rssi"] == self._options.missing else self._to_dbm(fields["rssi"])
         seq = fields["seq"] % SEQ_MODULUS if "seq" in fields else NO_SEQ
         return (str(tx), str(rx), level, nan, max(fields.get("channel", NO_CHANNEL), NO_CHANNEL), seq)

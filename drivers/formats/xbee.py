@@ -5,7 +5,7 @@ from typing import Literal
 from motemap.drivers.decoder import FrameDecoder
 from motemap.drivers.formats.escaping import FLAG, unescape
 from motemap.drivers.limits import MAX_FRAME
-from motemap.drivers.readings import Fields
+from motemap.drivers.readings import ReadingTuple
 from motemap.drivers.screening import Options
 
 ADDRESS_BYTES = {0x80: 8, 0x81: 2}
@@ -19,7 +19,7 @@ class XbeeOptions(Options, frozen=True, kw_only=True):
 class Xbee(FrameDecoder[XbeeOptions]):
     options_type = XbeeOptions
 
-    def scan(self, data: bytes, final: bool, readings: list[Fields]) -> int:
+    def scan(self, data: bytes, final: bool, readings: list[ReadingTuple]) -> int:
         done = 0
         while (start := data.find(FLAG, done)) >= 0:
             if start > done:
@@ -49,7 +49,7 @@ class Xbee(FrameDecoder[XbeeOptions]):
             return unescape(data[start:end]), end, False
         return unescape(data[start:limit]), min(limit, len(data)), len(data) < limit
 
-    def _read(self, frame: bytes, readings: list[Fields]) -> None:
+    def _read(self, frame: bytes, readings: list[ReadingTuple]) -> None:
         size = ADDRESS_BYTES.get(frame[0])
         if size and len(frame) >= size + 3:
             readings.append((frame[1 : size + 1].hex().upper(), str(self.options.rx), -frame[size + 1]))

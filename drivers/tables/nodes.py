@@ -129,7 +129,7 @@ def _by_node(entries: Iterable[tuple[Row, str, T]], aliases: Mapping[str, str]) 
 
 
 def _check_decimal_marks(rows: Sequence[Row], columns: Sequence[str]) -> None:
-    """Beside `2.5`, the comma of `1,234` may group thousands; beside `2,5`, so may the point of `1.234`."""
+    """In a table with both decimal marks, `1,234` and `1.234` may each have a thousands separator."""
     cells = [(row, name, cell.strip()) for row in rows for name in columns if isinstance(cell := row.cells[name], str)]
     if all(any(mark in cell for _, _, cell in cells) for mark in ",."):
         for row, column, cell in cells:

@@ -5,8 +5,9 @@ so a block with anything else in it goes row by row through `csv.reader`.
 """
 
 import csv
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NoReturn, cast
+import io
+from collections.abc import Callable, Iterable, Iterator
+from typing import NoReturn
 
 import numpy as np
 
@@ -18,30 +19,29 @@ from motemap.drivers.tables.rows import Column, Rows, new_index
 from motemap.drivers.text import TOO_LONG, UNDECODABLE, split_lines
 
 Reject = Callable[[int, str], None]  # takes the number of a bad row, and the cause
-Block = tuple[dict[str, Column], Sequence[int]]  # the columns, and each row's line number
 
 
 def raise_at_line(line: int, cause: str) -> NoReturn:
     raise RowError(f"line {line}: {cause}")
 
 
-def split_columns(lines: list[str], delimiter: str, width: int, recurring: Iterable[int]) -> list[Column] | None:
+def split_columns(text: str, delimiter: str, width: int, recurring: Iterable[int]) -> list[Column] | None:
     """None unless each line has `width` cells. Only the `recurring` columns are worth dictionary-encoding."""
-    if not any(lines):  # loadtxt would warn
+    if not text.strip():  # loadtxt would warn
         return None
     indexes = {at: new_index() for at in recurring}
     dtype = [(str(at), np.int64 if at in indexes else object) for at in range(width)]
     converters: dict[int | str, Callable[[str], int]] = {at: index.__getitem__ for at, index in indexes.items()}
-    try:  # with the last line twice, so that a quote which it leaves open shows in the number of rows
-        table = np.loadtxt([*lines, lines[-1]], dtype, None, delimiter, converters, quotechar='"', ndmin=1)
+    try:
+        table = np.loadtxt(io.StringIO(text), dtype, None, delimiter, converters, quotechar='"', ndmin=1)
     except ValueError:
         return None
-    if len(table) != len(lines) + 1:
-        return None
-    return [
-        Column(list(indexes[at]), cells) if at in indexes else Column(cells.tolist(), np.arange(len(lines)))
-        for at, cells in enumerate(table[name][:-1] for name, _ in dtype)
+    columns = [
+        Column(list(indexes[at]), cells) if at in indexes else Column(cells.tolist(), np.arange(len(table)))
+        for at, cells in enumerate(table[name] for name, _ in dtype)
     ]
+    quote_left_open = str(columns[-1].cell(-1)).endswith("\n")
+    return columns if len(table) == text.count("\n") and not quote_left_open else None
 
 
 class TableParser:
@@ -67,10 +67,7 @@ class TableParser:
             text = self._find_header(text)
         if not (header := self.header) or not text:
             return Rows({}, ())
-        lines = split_lines(text)
-        block = self._read_block(lines, header) if _suits_loadtxt(text, header) else None
-        columns, numbers = block or self._read_rows(lines, header)
-        return Rows(columns, numbers, unescape)
+        return self._read_block(text, header) or self._read_rows(split_lines(text), header)
 
     def finish(self) -> None:
         if self._open_row:
@@ -100,16 +97,18 @@ class TableParser:
         found = quote(line) if line else "an empty file"
         self._reject(number, text_fault(line) or f"expected a header with the columns {self._schema}, found {found}")
 
-    def _read_block(self, lines: list[str], header: Header) -> Block | None:
+    def _read_block(self, text: str, header: Header) -> Rows | None:
         """None unless every line is one full row of data."""
-        recurring = [at for name, at in header.columns.items() if name != "time"]
-        columns = split_columns(lines, header.delimiter, len(header.cells), recurring)
-        if not columns or _may_skip_a_row(columns[0], header):
+        if header.delimiter == " " or "\0" in text or ('"' in text and ' "' in text):
+            return None  # loadtxt skips no spaces, between aligned cells or before a quote, and takes NUL for text
+        recurring = [at for name, at in header.columns.items() if name != "time"]  # times seldom repeat
+        columns = split_columns(text, header.delimiter, len(header.cells), recurring)
+        if not columns or _may_skip_a_row(columns, header):
             return None
-        first, self._line = self._line + 1, self._line + len(lines)
-        return {name: columns[at] for name, at in header.columns.items()}, range(first, self._line + 1)
+        first, self._line = self._line + 1, self._line + len(columns[0].codes)
+        return Rows({name: columns[at] for name, at in header.columns.items()}, range(first, self._line + 1), unescape)
 
-    def _read_rows(self, lines: list[str], header: Header) -> Block:
+    def _read_rows(self, lines: list[str], header: Header) -> Rows:
         width, numbers, rows = len(header.cells), [], []
         for number, row in self._split(lines, header.delimiter):
             if not "".join(row).strip() or row == header.cells or _is_comment(row, width):
@@ -119,7 +118,8 @@ class TableParser:
             else:
                 numbers.append(number)
                 rows.append(row + [""] * (width - len(row)))
-        return {name: Column.of(row[at] for row in rows) for name, at in header.columns.items()}, numbers
+        columns = {name: Column.of(row[at] for row in rows) for name, at in header.columns.items()}
+        return Rows(columns, numbers, unescape)
 
     def _row_fault(self, row: list[str], header: Header) -> str | None:
         width = len(header.cells)
@@ -158,15 +158,10 @@ def _header_score(line: str) -> int:
     return 1 + any(mark in line for mark in ",;\t\0") if line.strip(",;\t ") else 0
 
 
-def _suits_loadtxt(text: str, header: Header) -> bool:
-    """It cannot skip spaces that align columns or stand before a quote, and takes NUL for ordinary text."""
-    return not (header.delimiter == " " or "\0" in text or ('"' in text and ' "' in text))
-
-
-def _may_skip_a_row(first: Column, header: Header) -> bool:
-    """Whether a row starts as the header does, or as an empty row or a comment, which both sort before `$`."""
-    cells = list(map(str.lstrip, cast(list[str], first.cells)))
-    return header.cells[0] in cells or min(cells) < "$"
+def _may_skip_a_row(columns: list[Column], header: Header) -> bool:
+    """An empty row, a comment or a repeated header has a blank or a heading in one of any two columns."""
+    first_two = list(header.columns.values())[:2]  # required ones, which a row of data fills
+    return any(str(cell).strip() in ("", header.cells[at].strip()) for at in first_two for cell in columns[at].cells)
 
 
 def _is_comment(row: list[str], width: int) -> bool:

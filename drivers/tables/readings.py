@@ -76,7 +76,7 @@ def to_batch(rows: Rows, reject: Reject, keep: Mask | None = None, **derived: Fl
 def parse_column(column: Column, parse: Callable[[Cell], float] = parse_number) -> tuple[Floats, Faults]:
     """The values are NaN for blanks and faults."""
     with suppress(msgspec.ValidationError):  # most columns hold plain numbers only
-        return np.array(msgspec.convert(column.cells, list[float], strict=False))[column.codes], {}
+        return np.fromiter(msgspec.convert(column.cells, list[float], strict=False), float)[column.codes], {}
     distinct = Column.of(column.cells)
     values, causes = np.full(len(distinct.cells), nan), {}
     for code, cell in enumerate(distinct.cells):

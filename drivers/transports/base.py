@@ -20,30 +20,31 @@ State = Literal["connecting", "connected", "down", "finished"]
 QUEUE_BYTES = 4 << 20  # six minutes at 115200 baud
 TAKE_BYTES = 1 << 17
 READ_BYTES = 1 << 18
-EVENT_OVERHEAD = 200
+EVENT_OVERHEAD = 200  # bytes that a queued event takes beyond its data
+IN_FLIGHT = 20  # messages that a broker sends before it waits for an acknowledgement; Mosquitto's default
 POLL_S = 0.1
 FIRST_RETRY_S, LONGEST_RETRY_S = 0.25, 5
 
 
-class Break(NamedTuple):
+class Gap(NamedTuple):
     """The bytes after this do not continue those before it. They may start `midway` through a packet."""
 
     midway: bool = False
 
 
-class Envelope(NamedTuple):
-    """A message, or the cause for which it is refused, and how to tell the broker that it has been dealt with."""
+class Received(NamedTuple):
+    """An MQTT message, or the cause for refusing it, with the call that acknowledges it."""
 
     content: Message | str
     ack: Callable[[], None] | None
     redelivered: bool = False
 
 
-Event = bytes | Break | Envelope
+Event = bytes | Gap | Received
 
 
 def _needs_ack(event: Event) -> bool:
-    return isinstance(event, Envelope) and event.ack is not None
+    return isinstance(event, Received) and event.ack is not None
 
 
 class Transport(ABC):
@@ -52,8 +53,7 @@ class Transport(ABC):
         self.state: State = "connecting"
         self.error: str | None = None
         self.received = 0  # bytes
-        self.unacked = 0  # messages in the queue that a broker waits to hear about
-        self.in_flight = 1  # how many of those it sends before it stalls
+        self.unacked = 0  # queued messages that the broker wants acknowledged
         self.stopping = threading.Event()
         self._changed = changed
         self._queue: deque[tuple[Event, int]] = deque()
@@ -69,9 +69,15 @@ class Transport(ABC):
     def wait_until_stopped(self) -> None:
         """After this, nothing more is queued."""
 
-    def close(self) -> None:
-        """Let go of what had to outlast the last acknowledgement."""
+    def stop(self) -> None:
+        """Ask the transport to stop receiving, and wake whoever waits on it."""
         self.stopping.set()
+        with self._changed:
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        """Close any connection that was kept open for the last acknowledgements."""
+        self.stop()
 
     @property
     def waiting(self) -> bool:
@@ -79,22 +85,22 @@ class Transport(ABC):
 
     @property
     def urgent(self) -> bool:
-        return self._queued >= TAKE_BYTES or self.unacked >= self.in_flight or self.stopping.is_set()
+        return self._queued >= TAKE_BYTES or self.unacked >= IN_FLIGHT or self.stopping.is_set()
 
     def put(self, event: Event, size: int = 0) -> float:
         """Blocks while the queue is full, and returns for how many seconds it did."""
         with self._changed:
             began, blocked = time.monotonic(), 0.0
-            # Waiting to mark one gap could open another.
-            is_first_break = isinstance(event, Break) and bool(self._queue) and isinstance(self._queue[-1][0], bytes)
-            while self._queued > QUEUE_BYTES and not is_first_break and not self.stopping.is_set():
+            # A gap is queued even when the queue is full, since blocking here could lose more input.
+            is_new_gap = isinstance(event, Gap) and bool(self._queue) and isinstance(self._queue[-1][0], bytes)
+            while self._queued > QUEUE_BYTES and not is_new_gap and not self.stopping.is_set():
                 self._changed.wait(POLL_S)
                 blocked = time.monotonic() - began
             self._queue.append((event, size + EVENT_OVERHEAD))
             self._queued += size + EVENT_OVERHEAD
             self.received += size
             self.unacked += _needs_ack(event)
-            if self.urgent or self.unacked == self.in_flight // 2 > 0:  # waking the taker for less would waste CPU
+            if self.urgent or self.unacked == IN_FLIGHT // 2:  # waking the consumer for less would waste CPU
                 self._changed.notify_all()
         return blocked
 
@@ -128,14 +134,14 @@ class Stream(Transport):
         return self._thread.is_alive() or self.state == "finished" or self.stopping.is_set()
 
     def wait_until_stopped(self) -> None:
-        self._thread.join(2)  # it may be stuck in opening, with nothing to lose
+        self._thread.join(2)  # it may be blocked in opening, and then holds no input
 
     @abstractmethod
     def read(self) -> None:
         """Open, report, and `put` bytes until the end or `stopping`. Raises InputError with what went wrong."""
 
     def pump(self, descriptor: int) -> bool:
-        """Puts what comes until `stopping`, and then what had come by then. Returns whether the other side ended it."""
+        """Queue input until `stopping`, and then what is still buffered. Returns True if the input ended first."""
         last_round = False
         while not last_round:
             last_round = self.stopping.is_set()
@@ -154,7 +160,7 @@ class Stream(Transport):
             except InputError as failure:
                 error = str(failure)
             if self.state == "connected":
-                self.put(Break())
+                self.put(Gap())
             if not error or not self.can_reopen():
                 self.report("finished", error)
                 return

@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 import serial
 
 from motemap.drivers.errors import InputError
-from motemap.drivers.transports.base import POLL_S, Break, Stream
+from motemap.drivers.transports.base import POLL_S, Gap, Stream
 from motemap.drivers.transports.tcp import keep_alive
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ class SerialPort(Stream):
     def read(self) -> None:
         try:
             with closing(self._open()) as port:
-                self.put(Break(midway=_wait(port, IDLE_S)))
+                self.put(Gap(midway=_wait(port, IDLE_S)))
                 self.report("connected")
                 self._pump(port)
         except (OSError, termios.error, ValueError) as error:  # pyserial raises all three
@@ -57,7 +57,7 @@ class SerialPort(Stream):
             if self.put(data, len(data)) > OVERRUN_S and "://" not in (port.port or ""):  # TCP loses nothing
                 port.reset_input_buffer()
                 log.warning("%s: input was lost while the store did not keep up", self.source.label)
-                self.put(Break(midway=True))
+                self.put(Gap(midway=True))
             second, received = int(now), len(data) + (received if int(now) == second else 0)
             if received < SLOW_BYTES_PER_S and not port.in_waiting:
                 time.sleep(GATHER_S)

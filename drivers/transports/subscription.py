@@ -11,7 +11,7 @@ from motemap.drivers.decoder import Message
 from motemap.drivers.limits import MAX_MESSAGE
 from motemap.drivers.mqtt import connect_failure, make_client
 from motemap.drivers.settings import Mqtt, Source
-from motemap.drivers.transports.base import Envelope, Transport
+from motemap.drivers.transports.base import Received, Transport
 
 RETAINED = "a retained message, which the broker repeats at every connection; publish readings without retain"
 
@@ -46,7 +46,7 @@ class Subscription(Transport):
     def close(self) -> None:
         self._client.disconnect()
         if self._thread:
-            self._thread.join(2)  # it may be stuck in connecting, with nothing to lose
+            self._thread.join(2)  # it may be blocked in connecting, and then holds no input
 
     def _on_pre_connect(self, *_: object) -> None:
         self._thread = threading.current_thread()
@@ -77,7 +77,7 @@ class Subscription(Transport):
         content = _content(message)
         ack = partial(self._ack, self._connection, message.mid, message.qos) if message.qos else None
         size = 0 if isinstance(content, str) else len(content.topic) + len(content.payload)
-        self.put(Envelope(content, ack, bool(message.dup)), size)
+        self.put(Received(content, ack, bool(message.dup)), size)
 
     def _ack(self, connection: int, mid: int, qos: int) -> None:
         with self._acking:

@@ -9,7 +9,7 @@ GREETING = b"U "
 CONNECT_S = 5
 
 
-class Forwarder(Stream):
+class SerialForwarder(Stream):
     def read(self) -> None:
         try:
             with socket.create_connection(self.source.forwarder_address, CONNECT_S) as connection:

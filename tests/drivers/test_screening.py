@@ -1,18 +1,18 @@
 import pytest
 
-from motemap.drivers import screening
 from motemap.drivers.formats import make_decoder
+from motemap.drivers.screening import Rejection
 from tests.drivers.wire import decode
 
 
 @pytest.mark.parametrize(
     ("level", "cause"),
     [
-        *((marker, screening.MISSING) for marker in ("", "nan", "N/A", 0, -1, 127, -127, -128, 255, 32767, -999)),
-        (196, screening.LOOKS_UNSIGNED),
-        (61, screening.LOOKS_RAW),
-        (-300, screening.NOT_DBM),
-        ("1e308", screening.NOT_DBM),
+        *((marker, Rejection.MISSING) for marker in ("", "nan", "N/A", 0, -1, 127, -127, -128, 255, 32767, -999)),
+        (196, Rejection.LOOKS_UNSIGNED),
+        (61, Rejection.LOOKS_RAW),
+        (-300, Rejection.NOT_DBM),
+        ("1e308", Rejection.NOT_DBM),
         ("inf", "rssi 'inf' is not a number"),
     ],
 )
@@ -48,7 +48,7 @@ def test_ids_that_look_the_same_are_the_same():
 def test_aliases_join_the_names_of_a_node():
     aliases = {"b2ce": "m3-12", "14-15-b2-ce": "m3-12"}
     found = decode("lines", "b2ce,m3-7,-60\nm3-7,14-15-b2-ce,-61\nb2ce,m3-12,-20\n", aliases=aliases)
-    assert found == ([("m3-12", "m3-7", -60), ("m3-7", "m3-12", -61)], [screening.SELF_LINK])
+    assert found == ([("m3-12", "m3-7", -60), ("m3-7", "m3-12", -61)], [Rejection.SELF_LINK])
 
 
 def test_epoch_times_of_any_unit_become_seconds():

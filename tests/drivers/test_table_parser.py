@@ -26,5 +26,5 @@ def parse(text, saved):
 @given(rows=st.lists(ROW, min_size=1, max_size=3), delimiter=st.sampled_from(",;\t "))
 def test_a_block_reads_the_same_at_once_as_row_by_row(saved, rows, delimiter):
     header, *lines = (delimiter.join(row) + "\n" for row in [["tx", "rx", "time"], *rows])
-    # An empty line sends the whole block row by row. The other is above the header, to keep the line numbers.
+    # An empty line below the header sends the block row by row. One above it only gives the same line numbers.
     assert parse("".join(["\n", header, *lines]), saved) == parse("".join([header, "\n", *lines]), saved)

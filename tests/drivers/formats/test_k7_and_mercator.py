@@ -1,6 +1,6 @@
 from motemap.drivers.formats import make_decoder
 from motemap.drivers.formats.mercator import FOREIGN
-from motemap.drivers.screening import MISSING, SELF_LINK
+from motemap.drivers.screening import Rejection
 from tests.drivers.wire import WIRES
 
 
@@ -18,7 +18,7 @@ def test_k7_rows_as_they_really_come():
     found = [(r.rx, r.value, r.channel, r.readings) for r in batch]
     assert found == [("11", -80.48, 11, 50), ("41", -64.39, -1, 100), ("18", -70.88, 11, 1), ("4", -53.2, 11, 1)]
     assert batch.time[0] == 1498045716
-    assert batch.rejected == ["line 6: a node id is empty", MISSING, SELF_LINK]
+    assert batch.rejected == ["line 6: a node id is empty", Rejection.MISSING, Rejection.SELF_LINK]
 
 
 def test_mercator_keeps_good_and_expected_frames_only():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from motemap.drivers.formats import make_decoder
-from motemap.drivers.screening import MISSING
+from motemap.drivers.screening import Rejection
 from tests.drivers.wire import HOPS, WIRES, decode, spin_frame
 
 
@@ -29,7 +29,10 @@ def test_the_hop_list_is_learnt_after_one_round():
 
 def test_the_ending_may_occur_inside_a_frame():
     data = spin_frame(0xBEEF, 3, [-17, -66, 127], 11) + spin_frame(1, 1, [127, 127, -70], 15)
-    assert decode("spin", data, {"nodes": 3}) == ([("1", "3", -17), ("2", "3", -66), ("3", "1", -70)], [MISSING])
+    assert decode("spin", data, {"nodes": 3}) == (
+        [("1", "3", -17), ("2", "3", -66), ("3", "1", -70)],
+        [Rejection.MISSING],
+    )
 
 
 @pytest.mark.parametrize("options", [{"nodes": 9}, {"nodes": 11}, {"nodes": 10, "extra": 0}, {"nodes": 10, "extra": 2}])
