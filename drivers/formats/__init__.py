@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, get_origin
 
-from motemap.drivers.errors import InputError, quote
+from motemap.drivers.errors import InputError, RowError, quote
 
 if TYPE_CHECKING:
     from motemap.drivers.decoder import Decoder
@@ -76,7 +76,7 @@ def recognize(head: bytes) -> str:
         if decoder_type(format).recognizes(lines):
             return format
     cause = text_fault(lines[0]) or f"{quote(lines[0])} is not a header with the columns tx,rx,rssi"
-    raise InputError(f"line 1: {cause}. If this is not a table, name its format: {', '.join(FORMATS)}")
+    raise RowError(f"line 1: {cause}. If this is not a table, name its format: {', '.join(FORMATS)}")
 
 
 def _suggest(word: str, choices: list[str]) -> str:

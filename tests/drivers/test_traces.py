@@ -71,7 +71,7 @@ def test_files_as_people_save_them(read, content):
         ('tx,rx,rssi,count\na,b,-60,"1,262"\n', "line 2: count '1,262' is ambiguous"),
         ("tx,rx,rssi,RSSI\n", "line 1: columns 'rssi' and 'RSSI' both give rssi"),
         ("tx,rx,range (ft)\n", "line 1: .* must be in metres"),
-        ("to,from,level\n1,2,-60\n1,3,-60\n", "line 1: .* is not a header with the columns tx,rx,rssi"),
+        ("to,from,level\n1,2,-60\n1,3,-60\n", "links.csv, line 1: .* is not a header with the columns tx,rx,rssi"),
         ("tx,rx,rssi\n" + "a,b,196\n" * 3, "no usable readings: .*unsigned"),
         ("tx,rx,rssi\n" + "a,b,-20\na,c,25\n" * 9, "too few usable readings: .*raw register"),
         ("", "links.csv: the file is empty"),
