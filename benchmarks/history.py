@@ -3,6 +3,8 @@
 import time
 from contextlib import closing
 
+from msgspec.structs import replace
+
 from benchmarks import peers
 from benchmarks.figures import at_least, duration, growth, speed, spent, target, times
 from benchmarks.measure import MOTEMAP, elapsed, process, script
@@ -22,7 +24,7 @@ from tests.support.service import Service
 from tests.support.site import config, write_anchors
 
 SIZES = (100_000, 1_000_000, 10_000_000)  # readings
-AS_QUICK = 1.2  # what the noise between two timings allows
+AS_QUICK = 1.2  # a ratio of times up to this is within the timing noise
 
 
 def replay(folder):
@@ -68,7 +70,7 @@ def _with_history(folder, seconds):
         pipeline.solve(now, now)
         for age in range(seconds, 0, -600):
             latest = pipeline.tracker.latest
-            latest.site_map["time"] = now - age
+            latest = replace(latest, site_map=replace(latest.site_map, time=now - age))
             History(database).save(latest, now - age)
         list(upkeep.coarsen(database, now))
 

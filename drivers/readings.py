@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count
-from math import nan
+from math import inf, nan
 from operator import itemgetter
 from typing import Literal, NamedTuple, Self
 
@@ -19,6 +19,15 @@ Mask = NDArray[np.bool_]
 Measure = Literal["rssi", "range", "connectivity"]
 NO_CHANNEL = -1
 NO_SEQ = -1
+SEQ_MODULUS = 2**32  # firmware may print an unsigned counter as signed, so a negative seq wraps around
+
+# The least and greatest value that any source may give. `screening` judges the level, once it is in dBm.
+LIMITS = {
+    "channel": (NO_CHANNEL, 65535),
+    "seq": (-(2**53), 2**53),  # whole numbers that a float holds exactly
+    "readings": (0, 10**12),
+    "spread": (0, 10**6),
+}
 
 
 class Reading(NamedTuple):
@@ -34,9 +43,15 @@ class Reading(NamedTuple):
     spread: float = 0  # standard deviation of those packets
 
 
-Fields = tuple[str, str, float, *tuple[float, ...]]  # those of a Reading, which takes ten times as long to make
+ReadingTuple = tuple[str, str, float, *tuple[float, ...]]  # a plain tuple is ten times quicker to make
 DEFAULTS = Reading._field_defaults
 COLUMNS = {name: np.int64 if name in ("tx", "rx", "channel", "seq") else np.float64 for name in Reading._fields}
+
+
+def in_range(field: str, values: Floats | Integers) -> Mask:
+    """Which of `values` a reading may have in this field."""
+    low, high = LIMITS.get(field, (-inf, inf))
+    return np.isfinite(values) & (values >= low) & (values <= high)
 
 
 def one_measure(measures: Collection[Measure]) -> Measure:
@@ -62,8 +77,8 @@ class Batch:
     rejected: Sequence[str] = ()  # the cause for each packet that gave no reading
 
     @classmethod
-    def of(cls, rows: Sequence[Fields] = (), measure: Measure = "rssi", rejected: Sequence[str] = ()) -> Self:
-        """Rows are all of one length. Fields that they leave out take the defaults of `Reading`."""
+    def of(cls, rows: Sequence[ReadingTuple] = (), measure: Measure = "rssi", rejected: Sequence[str] = ()) -> Self:
+        """Rows are all of one length. ReadingTuple that they leave out take the defaults of `Reading`."""
         index: defaultdict[str, int] = defaultdict(count().__next__)
         columns = {}
         for at, name in enumerate(Reading._fields[: len(rows[0]) if rows else None]):

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, get_origin
 
-from motemap.drivers.errors import InputError, quote
+from motemap.drivers.errors import InputError, RowError, quote
 
 if TYPE_CHECKING:
     from motemap.drivers.decoder import Decoder
@@ -44,27 +44,29 @@ def make_decoder(
     from motemap.drivers.decoder import Origin
 
     decoder = decoder_type(format)
-    return decoder(_check(format, options or {}, decoder.options_type), aliases or {}, Origin(**origin))
+    return decoder(_parse_options(format, options or {}, decoder.options_type), aliases or {}, Origin(**origin))
 
 
-def _check(format: str, options: Mapping[str, object], options_type: type[Any]) -> Any:
+def _parse_options(format: str, options: Mapping[str, object], options_type: type[Any]) -> Any:
     import msgspec
 
-    types = {field.name: field.type for field in msgspec.structs.fields(options_type)}
+    fields = msgspec.structs.fields(options_type)
+    types = {field.name: field.type for field in fields}
     if unknown := sorted(options.keys() - types):
         raise InputError(f"format {format} has no option {quote(unknown[0])}{_suggest(unknown[0], list(types))}")
+    if missing := [field.name for field in fields if field.required and field.name not in options]:
+        raise InputError(f"format {format}: it needs the option `{missing[0]}`")
     lists = {k: v.split(",") for k, v in options.items() if isinstance(v, str) and get_origin(types[k]) is tuple}
     try:
         return msgspec.convert({**options, **lists}, options_type, strict=False)
     except msgspec.ValidationError as error:
-        cause = str(error).replace("Object missing required field", "it needs the option").replace("`$.", "`")
-        raise InputError(f"format {format}: {cause}") from None
+        raise InputError(f"format {format}: {error}") from None
 
 
 def recognize(head: bytes) -> str:
     """The format of a file that starts with `head`."""
-    from motemap.drivers.grid import text_fault
     from motemap.drivers.limits import MAX_TITLE_LINES
+    from motemap.drivers.tables.parser import text_fault
     from motemap.drivers.text import LineBuffer, split_lines
 
     lines = [line for line in split_lines(LineBuffer().feed(head + b"\n")) if line.strip()][:MAX_TITLE_LINES]
@@ -74,7 +76,7 @@ def recognize(head: bytes) -> str:
         if decoder_type(format).recognizes(lines):
             return format
     cause = text_fault(lines[0]) or f"{quote(lines[0])} is not a header with the columns tx,rx,rssi"
-    raise InputError(f"line 1: {cause}. If this is not a table, name its format: {', '.join(FORMATS)}")
+    raise RowError(f"line 1: {cause}. If this is not a table, name its format: {', '.join(FORMATS)}")
 
 
 def _suggest(word: str, choices: list[str]) -> str:

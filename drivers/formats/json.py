@@ -7,15 +7,15 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Raw, Struct
 
-from motemap.drivers.cells import parse_time
-from motemap.drivers.columns import MAX_CHANNEL, MAX_COUNT, MAX_SEQ
 from motemap.drivers.decoder import Message, TextDecoder
 from motemap.drivers.errors import quote
-from motemap.drivers.readings import NO_CHANNEL, NO_SEQ, Batch, Fields
+from motemap.drivers.readings import LIMITS, NO_CHANNEL, NO_SEQ, SEQ_MODULUS, Batch, ReadingTuple
 from motemap.drivers.screening import Options
+from motemap.drivers.tables.cells import parse_time
 from motemap.drivers.text import split_lines
 
 BAD_JSON = (ValueError, RecursionError)  # msgspec's errors are ValueErrors
+WITHIN = {field: Meta(ge=low, le=high) for field, (low, high) in LIMITS.items()}
 
 
 class Report(Struct, gc=False):
@@ -24,10 +24,10 @@ class Report(Struct, gc=False):
     rssi: float | None = None
     heard: dict[str, float | None] | None = None
     time: float | str | None = None
-    channel: Annotated[int, Meta(ge=NO_CHANNEL, le=MAX_CHANNEL)] | None = None
-    seq: Annotated[int, Meta(ge=-MAX_SEQ, le=2**63 - 1)] | None = None
-    count: Annotated[float, Meta(ge=0, le=MAX_COUNT)] = 1
-    spread: Annotated[float, Meta(ge=0, le=1e6)] = 0
+    channel: Annotated[int, WITHIN["channel"]] | None = None
+    seq: Annotated[int, Meta(ge=LIMITS["seq"][0], le=2**63 - 1)] | None = None  # never a float, so 64 bits are exact
+    count: Annotated[float, WITHIN["readings"]] = 1
+    spread: Annotated[float, WITHIN["spread"]] = 0
 
 
 _decode_whole = msgspec.json.Decoder(Report | list[Report], strict=False).decode
@@ -45,7 +45,7 @@ class Json(TextDecoder[Options]):
         return fragment[0] + fragment[-1] in ("{}", "[]", "]]")
 
     def decode_lines(self, text: str) -> Batch:
-        readings: list[Fields] = []
+        readings: list[ReadingTuple] = []
         for line in split_lines(text):
             document = line.strip().removesuffix(",")  # a list may be written with an item on each line
             if document.startswith(("{", "[")) and document != "[":
@@ -55,24 +55,24 @@ class Json(TextDecoder[Options]):
         return Batch.of(readings)
 
     def decode_messages(self, messages: Sequence[Message]) -> Batch:
-        readings: list[Fields] = []
+        readings: list[ReadingTuple] = []
         for message in messages:
             self._read(message.payload, readings)
         return Batch.of(readings)
 
-    def _read(self, document: str | bytes, readings: list[Fields]) -> None:
+    def _read(self, document: str | bytes, readings: list[ReadingTuple]) -> None:
         try:
             decoded = _decode_whole(document)
         except BAD_JSON as error:
-            decoded = self._salvage(document, error)
+            decoded = self._decode_good_items(document, error)
         if isinstance(decoded, Report):
             self._add(decoded, readings)
         else:
             for report in decoded:
                 self._add(report, readings)
 
-    def _salvage(self, document: str | bytes, error: Exception) -> list[Report]:
-        """One bad item in a list does not cost the others."""
+    def _decode_good_items(self, document: str | bytes, error: Exception) -> list[Report]:
+        """Decode a list item by item, so that one bad item does not lose the others."""
         try:
             items = _decode_items(document)
         except BAD_JSON:
@@ -90,10 +90,10 @@ class Json(TextDecoder[Options]):
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else quote(str(error), 120)
         self.rejected.append(f"not a reading in JSON: {cause}")
 
-    def _add(self, report: Report, readings: list[Fields]) -> None:
+    def _add(self, report: Report, readings: list[ReadingTuple]) -> None:
         rx, time, seq = str(report.rx), report.time, report.seq
         time = nan if time is None else _seconds(time) if isinstance(time, str) else time
-        seq = NO_SEQ if seq is None else seq if seq >= 0 else seq % 2**32
+        seq = NO_SEQ if seq is None else seq if seq >= 0 else seq % SEQ_MODULUS
         rest = time, NO_CHANNEL if report.channel is None else report.channel, seq, report.count, report.spread
         if report.heard is not None:
             readings += [(tx, rx, nan if rssi is None else rssi, *rest) for tx, rssi in report.heard.items()]
@@ -104,7 +104,7 @@ class Json(TextDecoder[Options]):
 
 
 def _seconds(time: str) -> float:
-    """A mote with a broken clock still measures well, so a bad time costs only the time."""
+    """A mote with a broken clock still measures well, so a bad time is dropped and the reading kept."""
     try:
         return parse_time(time)
     except ValueError:

@@ -9,10 +9,11 @@ from motemap.drivers.errors import InputError
 from motemap.gateway.config import Config
 from motemap.gateway.mapping.heap import release_memory
 from motemap.gateway.mapping.pipeline import Pipeline
-from motemap.gateway.output.site_map import Json, remarks, tally
+from motemap.gateway.output.site_map import remarks, tally
 from motemap.gateway.problems import Problems
 from motemap.gateway.service.clock import Clock
 from motemap.localization.solution import SolveError
+from motemap.storage.site_map import SiteMap
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +22,7 @@ STALL_SECONDS = 300  # beyond the solve's own time limit
 
 class Scheduler(threading.Thread):
     def __init__(
-        self, config: Config, pipeline: Pipeline, clock: Clock, problems: Problems, publish: Callable[[Json], None]
+        self, config: Config, pipeline: Pipeline, clock: Clock, problems: Problems, publish: Callable[[SiteMap], None]
     ) -> None:
         super().__init__(name="scheduler", daemon=True)
         self.solves = 0
@@ -29,22 +30,22 @@ class Scheduler(threading.Thread):
         self._publish = publish
         self._wake = threading.Event()
         self._stopping = False
-        self._due_back = float("inf")
+        self._deadline = float("inf")
 
     def run(self) -> None:
         began = time.monotonic()
         while True:
-            self._due_back = float("inf")
+            self._deadline = float("inf")
             self._wake.wait(began + self._pipeline.task.solve.every - time.monotonic())
             self._wake.clear()
             if self._stopping:
                 return
             began = time.monotonic()
-            self._due_back = began + self._pipeline.task.solve.timeout
+            self._deadline = began + self._pipeline.task.solve.timeout
             self._round()
             release_memory()
 
-    def hurry(self) -> None:
+    def solve_now(self) -> None:
         self._wake.set()
 
     def stop(self) -> None:
@@ -52,7 +53,7 @@ class Scheduler(threading.Thread):
         self._wake.set()
 
     def working(self) -> bool:
-        return self.is_alive() and time.monotonic() < self._due_back + STALL_SECONDS
+        return self.is_alive() and time.monotonic() < self._deadline + STALL_SECONDS
 
     def _round(self) -> None:
         now = self._clock.now()
@@ -62,7 +63,7 @@ class Scheduler(threading.Thread):
             self._solve(now)
         with self._problems.watch("upkeep", InputError, "Cannot save positions or merge old readings"):
             for _ in self._pipeline.tidy(now, self._config.store.keep):
-                self._due_back = time.monotonic()
+                self._deadline = time.monotonic()
                 if self._stopping:
                     break
         if damage := self._pipeline.store.damage.report():
@@ -80,6 +81,6 @@ class Scheduler(threading.Thread):
             self.solves += 1
             self._publish(latest.site_map)
             if self.solves == 1:
-                log.info("The first map has %s", tally(position["status"] for position in latest.site_map["positions"]))
+                log.info("The first map has %s", tally(position.status for position in latest.site_map.positions))
                 for sentence in remarks(latest.site_map):
                     log.info("%s", sentence)

@@ -8,10 +8,14 @@ import gzip
 from pathlib import Path
 
 import pytest
+from msgspec.json import encode
+from sqlalchemy import select
 
 from motemap.drivers.readings import Batch, Reading
 from motemap.storage.database import Database
 from motemap.storage.journal import Entry
+from motemap.storage.packing import inflate
+from motemap.storage.schema import maps
 from motemap.storage.store import Store
 
 
@@ -21,7 +25,7 @@ def test_the_first_release_opens_whole_and_takes_more(tmp_path):
     with Database(f"sqlite:///{tmp_path}/motemap.db", write=True) as database:
         store = Store(database, 1800)
         store.check()
-        links = store.tallies()["rssi"].links()
+        links = store.sums()["rssi"].links()
         assert (len(links.nodes), len(links.tx), links.count.sum()) == (12, 264, 1210)
         assert links.mean @ links.count == pytest.approx(-67264)
         assert (links.nodes[links.rx[0]], links.channel[0], links.mean[0], links.spread[0]) == ("n01", 11, -57.6, 0.8)
@@ -31,10 +35,15 @@ def test_the_first_release_opens_whole_and_takes_more(tmp_path):
         assert [(position.node, position.status) for position in latest.gone] == [("n05", "silent")]
         assert store.history.span() == (1700000400, 1700006400)
         assert store.history.trail("n05")[0] == (1700000400, 10.621, 0.477)
-        assert len(store.history.map_at(1700002000)["positions"]) == 12
+        assert len(store.history.map_at(1700002000).positions) == 12
+
+        with database.reading() as connection:
+            stored = connection.execute(select(maps.c.time, maps.c.data)).all()
+        assert len(stored) > 1
+        assert [encode(store.history.map_at(time)) for time, _ in stored] == [inflate(data) for _, data in stored]
 
         now = store.last_time + 60
         before = store.window(now, 1800).links().count.sum()
         store.append([Entry("mote", now, Batch.of([Reading("n00", "new", -70)]))], now)
         assert store.window(now, 1800).links().count.sum() == before + 1 > 100
-        assert store.tallies()["rssi"].links().count.sum() == 1211
+        assert store.sums()["rssi"].links().count.sum() == 1211
