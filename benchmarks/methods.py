@@ -8,7 +8,7 @@ from benchmarks.readers import motemap_api
 from benchmarks.sites import write_site
 from motemap.localization.methods import METHODS, place
 from motemap.localization.pooling import components
-from motemap.localization.simulator import simulate
+from motemap.localization.simulation.textbook import simulate
 
 SIZES = (20, 200, 2000)  # nodes
 SDP_SIZES = (20, 100)  # `sdp` refuses larger networks

@@ -5,7 +5,7 @@ from statistics import median
 from benchmarks.figures import duration, target
 from motemap.gateway.config.tables import WebSettings
 from motemap.gateway.web.server import serve
-from motemap.localization.simulator import simulate
+from motemap.localization.simulation.textbook import simulate
 from tests.support.browser import chromium, set_screen, with_map
 from tests.support.staged_view import StagedView, made_up_solution
 

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from benchmarks.cramer_rao import cramer_rao
+from benchmarks.fields import hlle_field, is_connected
 from motemap.localization.alignment import affine
 from motemap.localization.links import Floats, Links
 from motemap.localization.methods import Collapsed, align, dwmds, embed, hlle, le_kspp, place
@@ -19,7 +20,7 @@ from motemap.localization.methods.scaling import principal_axes
 from motemap.localization.methods.spectral import lowest_modes
 from motemap.localization.network import Network
 from motemap.localization.pooling import components
-from motemap.localization.simulator import Radio, Site, hlle_field, is_connected, simulate
+from motemap.localization.simulation.textbook import SimulatedSite, TextbookRadio, simulate
 
 Results = Iterator[tuple[str, str, float, float]]
 
@@ -34,19 +35,21 @@ BOUND = "Cramer-Rao"
 
 def by_anchors(rng: np.random.Generator) -> Results:
     for layout in LAYOUTS:
-        yield from ((layout, *row) for row in _layout_errors(layout, Radio(), ANCHORS, rng))
+        yield from ((layout, *row) for row in _layout_errors(layout, TextbookRadio(), ANCHORS, rng))
 
 
 def by_reach(rng: np.random.Generator) -> Results:
     for layout in LAYOUTS:
         for reach in REACHES:
-            for series, _, error in _layout_errors(layout, Radio(reach), range(10, 11), rng):
+            for series, _, error in _layout_errors(layout, TextbookRadio(reach), range(10, 11), rng):
                 yield layout, series, reach, error
 
 
 def fading_edge(rng: np.random.Generator) -> Results:
     for layout in LAYOUTS:
-        yield from ((layout, *row) for row in _layout_errors(layout, Radio(fading_edge=True), range(10, 11), rng))
+        yield from (
+            (layout, *row) for row in _layout_errors(layout, TextbookRadio(fading_edge=True), range(10, 11), rng)
+        )
 
 
 def office(folder: Path) -> Results:
@@ -60,7 +63,7 @@ def office(folder: Path) -> Results:
     corners = np.array([nodes.index(node) for node in OFFICE_CORNERS])
     for reach in OFFICE_REACHES:
         near = np.linalg.norm(points[:, None] - points, axis=2) <= reach
-        site = Site(tuple(nodes), points, corners, np.where(near, level, np.nan), Radio(reach))
+        site = SimulatedSite(tuple(nodes), points, corners, np.where(near, level, np.nan), TextbookRadio(reach))
         for series, _, error in _kspp_errors(site, range(4, 5)):
             yield "office", series, reach, error
 
@@ -91,7 +94,7 @@ def _field_maps(network: Network) -> Iterator[tuple[str, Floats]]:
 
 
 def _layout_errors(
-    layout: str, radio: Radio, counts: range, rng: np.random.Generator
+    layout: str, radio: TextbookRadio, counts: range, rng: np.random.Generator
 ) -> Iterator[tuple[str, int, float]]:
     while not is_connected(
         site := simulate(layout, LAYOUTS[layout], anchors=counts[-1], side=200, radio=radio, seed=rng)
@@ -100,7 +103,7 @@ def _layout_errors(
     return _kspp_errors(site, counts)
 
 
-def _kspp_errors(site: Site, counts: range) -> Iterator[tuple[str, int, float]]:
+def _kspp_errors(site: SimulatedSite, counts: range) -> Iterator[tuple[str, int, float]]:
     """The ALE of the LE-KSPP paper's methods, embedded once with the fewest anchors and aligned to each count."""
     network, truth = _network(site, site.links())
     surveyed = [replace(network, anchors=network.anchors[:count], known=network.known[:count]) for count in counts]
@@ -113,7 +116,7 @@ def _kspp_errors(site: Site, counts: range) -> Iterator[tuple[str, int, float]]:
             yield series, len(network.anchors), 100 * metres.mean() / site.radio.reach
 
 
-def _network(site: Site, links: Links) -> tuple[Network, Floats]:
+def _network(site: SimulatedSite, links: Links) -> tuple[Network, Floats]:
     """The site's network with its anchors in the order drawn, and the true position of each row."""
     (component,), truth = components([links], {}, 2), site.truth
     anchors = np.array([component.nodes.index(node) for node in site.anchors])
@@ -125,7 +128,7 @@ def _errors(points: Floats, network: Network, truth: Floats) -> Floats:
     return np.delete(np.linalg.norm(points - truth, axis=1), network.anchors)
 
 
-def _bound(site: Site, network: Network, truth: Floats) -> Floats:
+def _bound(site: SimulatedSite, network: Network, truth: Floats) -> Floats:
     """Per unknown node. One that its links leave free to move has no bound, and is left out."""
     heard = range_graph(network).toarray() > 0
     bound = cramer_rao(truth, heard, network.anchors, site.radio.shadowing_db, site.radio.exponent)

@@ -6,7 +6,7 @@ import numpy as np
 
 from motemap.drivers.readings import Batch
 from motemap.drivers.tables import write_table
-from motemap.localization.simulator import simulate
+from motemap.localization.simulation.textbook import simulate
 
 DENSE = simulate("random", 100, side=25, spread_anchors=True)  # every pair is heard
 

@@ -8,14 +8,14 @@ from benchmarks import peers
 from benchmarks.figures import at_least, duration, growth, speed, spent, target, times
 from benchmarks.measure import MOTEMAP, Cost, call, process, script
 from benchmarks.sites import one_round, write_site
-from motemap.localization.simulator import Radio, simulate
+from motemap.localization.simulation.textbook import TextbookRadio, simulate
 
 SIZES = (500, 2000)
 READINGS_PER_LINK = 20  # in a window
 
 
 def site_of(nodes, fading_edge):
-    return simulate("random", nodes, anchors=10, radio=Radio(fading_edge=fading_edge))
+    return simulate("random", nodes, anchors=10, radio=TextbookRadio(fading_edge=fading_edge))
 
 
 def repeat_solve(nodes, fading_edge):

@@ -5,7 +5,7 @@ import sys
 from motemap.drivers.errors import InputError
 from motemap.gateway.config import load
 from motemap.gateway.site import read_site
-from motemap.localization.simulator import simulate
+from motemap.localization.simulation.textbook import simulate
 from motemap.localization.solve import solve
 
 try:

@@ -20,7 +20,7 @@ from motemap.gateway.config import load
 from motemap.gateway.output.site_map import accuracy_line, scored
 from motemap.gateway.output.text import positions_table
 from motemap.gateway.service.main import Service, start_service
-from motemap.localization.simulator import Radio, Site, simulate
+from motemap.localization.simulation.textbook import SimulatedSite, TextbookRadio, simulate
 from motemap.storage.site_map import SiteMap
 
 SOLVES_UNATTENDED = 2
@@ -43,7 +43,7 @@ def command(solves: int | None, nodes: int, seed: int) -> None:
     Readings go over MQTT through the real decoder, store and scheduler, and the positions come back over MQTT.
     """
     logging.basicConfig(level=logging.WARNING, format="%(levelname)s %(message)s", force=True)
-    radio = Radio(reach=15, fading_edge=True, gain_db=1.5)
+    radio = TextbookRadio(reach=15, fading_edge=True, gain_db=1.5)
     site = simulate("random", nodes, anchors=6, side=4 * nodes**0.5, radio=radio, spread_anchors=True, seed=seed)
     solves = solves or (None if sys.stdout.isatty() else SOLVES_UNATTENDED)
     with (
@@ -57,7 +57,7 @@ def command(solves: int | None, nodes: int, seed: int) -> None:
         service.run()
 
 
-def _configure(folder: Path, site: Site) -> Path:
+def _configure(folder: Path, site: SimulatedSite) -> Path:
     with (folder / "anchors.csv").open("w") as file:
         write_table(file, ["node", "x", "y"], [(node, *point) for node, point in site.anchors.items()])
     (folder / "motemap.toml").write_text(CONFIG.format(broker=_port_or_any(1883), page=_port_or_any(8080)))
@@ -73,7 +73,7 @@ def _port_or_any(port: int) -> int:
     return port
 
 
-def _publish_readings(site: Site, service: Service, maps: SimpleQueue[bytes]) -> None:
+def _publish_readings(site: SimulatedSite, service: Service, maps: SimpleQueue[bytes]) -> None:
     client = make_client(service.mqtt, "motes")
     client.on_message = lambda _client, _data, message: maps.put(bytes(message.payload))
     client.loop_start()
@@ -86,7 +86,7 @@ def _publish_readings(site: Site, service: Service, maps: SimpleQueue[bytes]) ->
         time.sleep(ROUND_SECONDS)
 
 
-def _show(site: Site, service: Service, maps: SimpleQueue[bytes], solves: int | None) -> None:
+def _show(site: SimulatedSite, service: Service, maps: SimpleQueue[bytes], solves: int | None) -> None:
     """The table comes once; after it, a line per solve, so that the page's address stays in view."""
     count = 0
     with suppress(BrokenPipeError):  # as after `head`

@@ -15,9 +15,9 @@ from motemap.drivers.settings import Mqtt
 from motemap.drivers.tables import write_table
 from motemap.gateway.commands.options import broker_options, chosen_broker
 from motemap.gateway.mqtt.guest import TIMEOUT_SECONDS, guest_client
-from motemap.localization.layouts import LAYOUTS
 from motemap.localization.links import Anchors
-from motemap.localization.simulator import Packet, Radio, Site, simulate
+from motemap.localization.simulation.layouts import LAYOUTS
+from motemap.localization.simulation.textbook import Packet, SimulatedSite, TextbookRadio, simulate
 
 TRACE_ROUNDS = 10
 TRACE_START = 1_767_225_600  # the start of 2026, fixed so that the same options give the same trace
@@ -32,7 +32,7 @@ METRES = click.FloatRange(0.1, 100_000)
 @click.option("--dimensions", type=click.IntRange(2, 3), default=2)
 @click.option("--side", type=METRES, help="Of the site, in metres. Default: what gives a node about 30 neighbours.")
 @click.option("--reach", type=METRES, default=20.0, help="Of the radio, in metres.")
-@click.option("--shadowing", type=click.FloatRange(0, 20), default=Radio.shadowing_db, help="In dB.")
+@click.option("--shadowing", type=click.FloatRange(0, 20), default=TextbookRadio.shadowing_db, help="In dB.")
 @click.option("--rounds", type=click.IntRange(1), help=f"Default: {TRACE_ROUNDS} for a trace, and no end for a feed.")
 @click.option("--period", type=click.FloatRange(0.001, 86_400), default=1.0, help="Seconds a round.")
 @click.option("--seed", type=click.IntRange(0), default=0)
@@ -67,7 +67,7 @@ def command(
     mqtt = chosen_broker(config, url, prefix) if config or url else None
     if port and mqtt:
         raise click.UsageError("feed a serial port or a broker, not both")
-    radio = Radio(reach, fading_edge=True, shadowing_db=shadowing)
+    radio = TextbookRadio(reach, fading_edge=True, shadowing_db=shadowing)
     try:
         site = simulate(
             layout,
@@ -96,7 +96,7 @@ def command(
             _feed_broker(broadcasts, mqtt)
 
 
-def _write(site: Site, trace: Iterator[Packet] | None, folder: Path, force: bool) -> None:
+def _write(site: SimulatedSite, trace: Iterator[Packet] | None, folder: Path, force: bool) -> None:
     """A real survey may be lying there, so nothing is overwritten by other content unless that was asked for."""
     texts = {folder / "anchors.csv": _positions(site.anchors), folder / "truth.csv": _positions(site.truth)}
     changed = {path: text for path, text in texts.items() if not path.exists() or path.read_bytes() != text}

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, pdist
 
-from motemap.localization.layouts import LAYOUTS
-from motemap.localization.simulator import Radio, hlle_field, is_connected, simulate
+from benchmarks.fields import hlle_field, is_connected
+from motemap.localization.simulation.layouts import LAYOUTS
+from motemap.localization.simulation.textbook import TextbookRadio, simulate
 
 
 def shadowing(site):
@@ -47,12 +48,12 @@ def test_shadowing_is_reciprocal_and_has_its_spread():
 
 
 def test_gains_make_the_two_directions_differ():
-    level = simulate(radio=Radio(gain_db=2)).level
+    level = simulate(radio=TextbookRadio(gain_db=2)).level
     assert np.nanstd(level - level.T) == pytest.approx(4, rel=0.15)
 
 
 def test_correlated_shadowing_is_alike_for_close_nodes():
-    site = simulate("grid", 441, side=200, radio=Radio(reach=500, correlation_m=30))
+    site = simulate("grid", 441, side=200, radio=TextbookRadio(reach=500, correlation_m=30))
     shadow = shadowing(site)
     assert np.nanstd(shadow) == pytest.approx(3.91, rel=0.1)
     assert np.nanmean(shadow[1:] * shadow[:-1]) / np.nanvar(shadow) == pytest.approx(0.35, abs=0.1)
@@ -60,14 +61,14 @@ def test_correlated_shadowing_is_alike_for_close_nodes():
 
 @pytest.mark.parametrize("fading", [False, True])
 def test_only_a_fading_edge_lets_long_links_through(fading):
-    site = simulate(radio=Radio(fading_edge=fading))
+    site = simulate(radio=TextbookRadio(fading_edge=fading))
     assert (
         np.any(np.isfinite(site.level) != (cdist(site.points, site.points) <= 50) ^ np.eye(200, dtype=bool)) == fading
     )
 
 
 def test_ranges_follow_from_the_levels():
-    site = simulate(radio=Radio(shadowing_db=0))
+    site = simulate(radio=TextbookRadio(shadowing_db=0))
     links = site.links("range")
     np.testing.assert_allclose(links.mean, np.linalg.norm(site.points[links.tx] - site.points[links.rx], axis=1))
 
@@ -90,7 +91,7 @@ def test_the_hlle_field_is_connected_with_eleven_neighbours():
     site = hlle_field()
     assert is_connected(site)
     assert np.isfinite(site.level).sum() / 300 == pytest.approx(11, abs=1)
-    assert not is_connected(simulate("random", 300, side=300, radio=Radio(reach=15)))
+    assert not is_connected(simulate("random", 300, side=300, radio=TextbookRadio(reach=15)))
 
 
 @pytest.mark.parametrize(("options", "cause"), [({"layout": "ring"}, "layout"), ({"nodes": 5}, "anchors")])

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from motemap.localization.errors import accuracy, node_errors
 from motemap.localization.links import Links
 from motemap.localization.methods import METHODS
-from motemap.localization.simulator import Radio, simulate
+from motemap.localization.simulation.textbook import TextbookRadio, simulate
 from motemap.localization.solution import SolveError
 from motemap.localization.solve import solve
 
-SITE = simulate(nodes=50, anchors=5, side=100, radio=Radio(reach=55), spread_anchors=True, seed=1)
+SITE = simulate(nodes=50, anchors=5, side=100, radio=TextbookRadio(reach=55), spread_anchors=True, seed=1)
 FREE = [node for node in SITE.nodes if node not in SITE.anchors]
 COLUMNS = "tx", "rx", "channel", "mean", "count", "spread"
 
@@ -53,14 +53,14 @@ def test_the_refinement_improves_on_every_method(method):
 
 
 def test_the_channel_is_found_without_calibration():
-    site = simulate(nodes=120, radio=Radio(exponent=3.4, shadowing_db=3, gain_db=0, fading_edge=True), seed=2)
+    site = simulate(nodes=120, radio=TextbookRadio(exponent=3.4, shadowing_db=3, gain_db=0, fading_edge=True), seed=2)
     channel = solve(site.links(), site.anchors).channel
     assert channel.exponent == pytest.approx(3.4, abs=0.25)
     assert channel.shadowing_db == pytest.approx(3, abs=0.5)
 
 
 def test_radii_hold_and_rank_the_errors():
-    site = simulate(nodes=200, radio=Radio(fading_edge=True), seed=3)
+    site = simulate(nodes=200, radio=TextbookRadio(fading_edge=True), seed=3)
     solution = solve(site.links(), site.anchors)
     errors, found = node_errors(solution, site.truth), by_node(solution)
     assert 0.88 <= accuracy(solution, site.truth).coverage <= 0.995
@@ -77,14 +77,18 @@ def test_ranges_and_bare_links_give_a_map_but_no_channel(measure, rmse):
 
 @pytest.mark.parametrize("method", ["auto", "le-kspp", "hlle"])
 def test_three_dimensions(method):
-    site = simulate(nodes=100, anchors=8, dimensions=3, side=60, radio=Radio(reach=35), spread_anchors=True, seed=4)
+    site = simulate(
+        nodes=100, anchors=8, dimensions=3, side=60, radio=TextbookRadio(reach=35), spread_anchors=True, seed=4
+    )
     solution = solve(site.links(), site.anchors, method=method)
     assert np.sqrt(np.mean([(p.z - site.truth[p.node][2]) ** 2 for p in solution.positions])) < 2.5
     assert accuracy(solution, site.truth).rmse < 4
 
 
 def test_known_heights_improve_a_map_in_three_dimensions():
-    site = simulate(nodes=60, anchors=6, dimensions=3, side=50, radio=Radio(reach=35), spread_anchors=True, seed=4)
+    site = simulate(
+        nodes=60, anchors=6, dimensions=3, side=50, radio=TextbookRadio(reach=35), spread_anchors=True, seed=4
+    )
     heights = {node: z for node, (_, _, z) in site.truth.items()}
     plain, helped = (solve(site.links(), site.anchors, heights=known) for known in (None, heights))
     assert accuracy(helped, site.truth).rmse < 0.85 * accuracy(plain, site.truth).rmse
@@ -157,14 +161,16 @@ def test_one_way_links():
 
 
 def test_beacons_are_not_pushed_apart_for_not_hearing_each_other():
-    site = simulate(nodes=40, anchors=9, side=30, radio=Radio(reach=100, shadowing_db=2), spread_anchors=True, seed=5)
+    site = simulate(
+        nodes=40, anchors=9, side=30, radio=TextbookRadio(reach=100, shadowing_db=2), spread_anchors=True, seed=5
+    )
     rows = [(tx, rx, rssi) for tx, rx, rssi in rows_of(site) if rx in site.anchors and tx not in site.anchors]
     scored = accuracy(solve(links_of(rows), site.anchors), site.truth)
     assert scored.rmse < 3.5 and scored.coverage > 0.85
 
 
 def test_collinear_anchors_give_a_mirror_image_until_bounds_rule_it_out():
-    site = simulate("grid", nodes=49, anchors=0, side=60, radio=Radio(reach=35), seed=6)
+    site = simulate("grid", nodes=49, anchors=0, side=60, radio=TextbookRadio(reach=35), seed=6)
     anchors = {node: point for node, point in site.truth.items() if point[1] == 0}
     unbounded = solve(site.links(), anchors)
     assert set(statuses(unbounded).values()) == {"anchor", "ambiguous"}
@@ -192,7 +198,7 @@ def test_an_unknown_method_is_refused():
 @settings(max_examples=6, derandomize=True, deadline=None)
 @given(st.integers(0, 999), st.floats(0, 6.28), st.floats(-1e4, 1e4), st.floats(-20, 20))
 def test_names_order_frame_and_offset_change_nothing(seed, angle, shift, offset):
-    site = simulate(nodes=30, anchors=4, side=60, radio=Radio(gain_db=2, correlation_m=10), seed=seed)
+    site = simulate(nodes=30, anchors=4, side=60, radio=TextbookRadio(gain_db=2, correlation_m=10), seed=seed)
     links, random = site.links(), np.random.default_rng(seed)
     turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
     rows, index = random.permutation(len(links.tx)), random.permutation(len(links.nodes))

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from motemap.localization.errors import accuracy, node_errors
-from motemap.localization.simulator import Radio, simulate
+from motemap.localization.simulation.textbook import TextbookRadio, simulate
 from motemap.localization.solve import solve
 
-SITE = simulate(nodes=60, anchors=7, side=40, radio=Radio(reach=30, gain_db=1), spread_anchors=True, seed=8)
+SITE = simulate(nodes=60, anchors=7, side=40, radio=TextbookRadio(reach=30, gain_db=1), spread_anchors=True, seed=8)
 ONE, OTHER = sorted(SITE.anchors, key=lambda node: -abs(SITE.anchors[node][0] - SITE.anchors[node][1]))[:2]
 X, Y = SITE.anchors[ONE]
 

@@ -9,10 +9,10 @@ import pytest
 from motemap.localization import tracking
 from motemap.localization.errors import accuracy, node_errors
 from motemap.localization.estimate import estimate
-from motemap.localization.simulator import Radio, simulate
+from motemap.localization.simulation.textbook import TextbookRadio, simulate
 from motemap.localization.solve import solve
 
-SITE = simulate(nodes=40, anchors=5, side=30, radio=Radio(reach=100, gain_db=1), spread_anchors=True, seed=7)
+SITE = simulate(nodes=40, anchors=5, side=30, radio=TextbookRadio(reach=100, gain_db=1), spread_anchors=True, seed=7)
 FREE = [node for node in SITE.nodes if node not in SITE.anchors]
 
 

@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 
 import motemap
 from motemap.gateway.cli import main
-from motemap.localization.simulator import Radio, simulate
+from motemap.localization.simulation.textbook import TextbookRadio, simulate
 
-SITE = simulate(nodes=12, anchors=4, side=20, radio=Radio(reach=16, shadowing_db=1), spread_anchors=True)
+SITE = simulate(nodes=12, anchors=4, side=20, radio=TextbookRadio(reach=16, shadowing_db=1), spread_anchors=True)
 MATRIX = SITE.level
 ROWS = [(tx, rx, MATRIX[tx, rx].item()) for tx, rx in np.argwhere(~np.isnan(MATRIX)).tolist()]
 FRAME = pd.DataFrame(ROWS, columns=["tx", "rx", "rssi"])

@@ -2,9 +2,9 @@
 
 import math
 
-from motemap.localization.simulator import Radio, simulate
+from motemap.localization.simulation.textbook import TextbookRadio, simulate
 
-SITE = simulate("random", 12, anchors=4, side=12, radio=Radio(shadowing_db=1, noise_db=1), spread_anchors=True)
+SITE = simulate("random", 12, anchors=4, side=12, radio=TextbookRadio(shadowing_db=1, noise_db=1), spread_anchors=True)
 LINKS = 12 * 11
 TOPIC = "motemap/rssi/test"
 

@@ -2,7 +2,7 @@ import pytest
 
 from motemap.gateway.config.tables import WebSettings
 from motemap.gateway.web.server import serve
-from motemap.localization.simulator import Radio, simulate
+from motemap.localization.simulation.textbook import TextbookRadio, simulate
 from tests.support import browser as browsers
 from tests.support.staged_view import StagedView
 
@@ -20,7 +20,7 @@ def url(view):
 
 @pytest.fixture(scope="session")
 def site():
-    return simulate(nodes=12, anchors=4, side=20, radio=Radio(reach=15), spread_anchors=True)
+    return simulate(nodes=12, anchors=4, side=20, radio=TextbookRadio(reach=15), spread_anchors=True)
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 from motemap.gateway.config.tables import WebSettings
 from motemap.gateway.output.site_map import as_row
 from motemap.gateway.web.server import serve
-from motemap.localization.simulator import simulate
+from motemap.localization.simulation.textbook import simulate
 from motemap.localization.solution import Position, Solution, Status, Survey, Suspect
 from tests.support.browser import set_screen, with_map
 from tests.support.staged_view import made_up_solution

@@ -4,7 +4,7 @@ import pytest
 from motemap.localization.methods.blocks import InnerProducts
 from motemap.localization.methods.graph import range_graph
 from motemap.localization.pooling import components
-from motemap.localization.simulator import simulate
+from motemap.localization.simulation.textbook import simulate
 
 
 @pytest.mark.parametrize("neighbours", [12, 200], ids=["sparse", "dense"])

@@ -5,13 +5,13 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 from sklearn.manifold import LocallyLinearEmbedding
 
+from benchmarks.fields import hlle_field
 from motemap.localization.methods import hlle, place
 from motemap.localization.methods.blocks import smallest
 from motemap.localization.methods.graph import neighbourhoods, range_graph
 from motemap.localization.methods.scaling import principal_axes
 from motemap.localization.methods.spectral import lowest_modes
 from motemap.localization.pooling import components
-from motemap.localization.simulator import hlle_field
 
 
 def curved_sheet(dimensions, count):

@@ -9,7 +9,7 @@ from motemap.localization.methods.graph import range_graph
 from motemap.localization.methods.kernel import FEWEST_CANDIDATES, WIDTH, Kernel, profiles
 from motemap.localization.methods.spectral import lowest_modes
 from motemap.localization.pooling import components
-from motemap.localization.simulator import simulate
+from motemap.localization.simulation.textbook import simulate
 
 
 @pytest.fixture(scope="module")

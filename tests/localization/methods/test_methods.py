@@ -15,11 +15,11 @@ from scipy.stats import ortho_group
 from motemap.localization.links import Links
 from motemap.localization.methods import METHODS, Collapsed, blocks, le_kspp, place, sdp
 from motemap.localization.pooling import components
-from motemap.localization.simulator import Radio, simulate
+from motemap.localization.simulation.textbook import TextbookRadio, simulate
 from motemap.localization.solution import SolveError
 
 every_method = pytest.mark.parametrize("name", METHODS)
-QUIET = Radio(shadowing_db=0.2)
+QUIET = TextbookRadio(shadowing_db=0.2)
 
 
 def placed(name, links, anchors, dimensions=2):
@@ -160,5 +160,5 @@ def test_sdp_states_its_limit():
 
 
 def test_the_table_and_the_simulator_import_no_solver():
-    check = "import sys, motemap.localization.methods, motemap.localization.simulator; sys.exit('scipy' in sys.modules)"
+    check = "import sys, motemap.localization.methods, motemap.localization.simulation.textbook; sys.exit('scipy' in sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)

@@ -8,7 +8,7 @@ from motemap.localization.methods import le_kspp
 from motemap.localization.methods.kernel import Kernel
 from motemap.localization.methods.sparse_weights import sparse_weights
 from motemap.localization.pooling import components
-from motemap.localization.simulator import simulate
+from motemap.localization.simulation.textbook import simulate
 
 
 def check_against_cvxpy(gram, allowed, slack, weights):

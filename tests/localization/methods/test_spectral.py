@@ -6,7 +6,7 @@ from motemap.localization.methods import Collapsed
 from motemap.localization.methods.graph import laplacian, range_graph
 from motemap.localization.methods.spectral import lowest_modes, unfold
 from motemap.localization.pooling import components
-from motemap.localization.simulator import simulate
+from motemap.localization.simulation.textbook import simulate
 
 
 @pytest.mark.parametrize("n", [30, 400])

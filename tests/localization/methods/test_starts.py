@@ -5,7 +5,7 @@ import numpy as np
 from motemap.localization import starts
 from motemap.localization.methods import place
 from motemap.localization.pooling import components
-from motemap.localization.simulator import simulate
+from motemap.localization.simulation.textbook import simulate
 
 
 def network(nodes):

@@ -7,14 +7,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from motemap.localization.layouts import lay_out, side_for
 from motemap.localization.links import Floats, Indices, Links
+from motemap.localization.simulation.layouts import lay_out, side_for
 
 Seed = int | np.random.Generator
 
 
 @dataclass(frozen=True)
-class Radio:
+class TextbookRadio:
     """The channel. The defaults are those of the LE-KSPP paper, with a reach that it does not state."""
 
     reach: float = 50.0  # metres
@@ -39,14 +39,14 @@ class Packet(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Site:
+class SimulatedSite:
     """A simulated site. `level[tx, rx]` is the mean dBm of a link, and NaN where nothing is heard."""
 
     nodes: tuple[str, ...]
     points: Floats
     surveyed: Indices  # the rows that are anchors
     level: Floats
-    radio: Radio
+    radio: TextbookRadio
 
     @property
     def truth(self) -> dict[str, tuple[float, ...]]:
@@ -86,45 +86,28 @@ def simulate(
     dimensions: int = 2,
     side: float | None = None,
     neighbours: float = 30.0,
-    radio: Radio | None = None,
+    radio: TextbookRadio | None = None,
     spread_anchors: bool = False,
     seed: Seed = 0,
-) -> Site:
+) -> SimulatedSite:
     """A square or cube of `side` metres, or else of the size that gives an inner node `neighbours` neighbours.
 
     Anchors are drawn at random, or with `spread_anchors` as an installer would pick them: far from each other.
     """
     if not 0 <= anchors <= nodes:
         raise ValueError(f"{nodes} nodes cannot hold {anchors} anchors")
-    rng, radio = np.random.default_rng(seed), radio or Radio()
+    rng, radio = np.random.default_rng(seed), radio or TextbookRadio()
     side = side or side_for(layout, nodes, neighbours, radio.reach, dimensions)
     points = lay_out(layout, nodes, side, dimensions, rng)
     distance = np.sqrt(sum(np.subtract.outer(axis, axis) ** 2 for axis in points.T))
     level = _levels(distance, radio, rng)
     surveyed = _far_apart(distance, anchors) if spread_anchors else rng.permutation(nodes)[:anchors]
-    return Site(tuple(f"n{row:0{len(str(nodes - 1))}}" for row in range(nodes)), points, surveyed, level, radio)
+    return SimulatedSite(
+        tuple(f"n{row:0{len(str(nodes - 1))}}" for row in range(nodes)), points, surveyed, level, radio
+    )
 
 
-def hlle_field(seed: Seed = 0, reach: float = 34.3, anchors: int = 10) -> Site:
-    """The HLLE paper's field: 300 connected nodes in a 300 m square, 5% range error, 11 neighbours by default."""
-    rng = np.random.default_rng(seed)
-    for _ in range(1000):
-        site = simulate("random", 300, anchors=anchors, side=300, radio=Radio(reach, shadowing_db=0.5), seed=rng)
-        if is_connected(site):
-            return site
-    raise ValueError(f"the field falls into pieces at a reach of {reach} m")
-
-
-def is_connected(site: Site) -> bool:
-    linked = ~(np.isnan(site.level) & np.isnan(site.level.T))
-    reached = frontier = np.arange(len(linked)) == 0
-    while frontier.any():
-        frontier = linked[frontier].any(axis=0) & ~reached
-        reached = reached | frontier
-    return bool(reached.all())
-
-
-def _levels(distance: Floats, radio: Radio, rng: np.random.Generator) -> Floats:
+def _levels(distance: Floats, radio: TextbookRadio, rng: np.random.Generator) -> Floats:
     transmit, receive = rng.normal(0, radio.gain_db, (2, len(distance)))
     level = radio.mean_dbm(distance) + _shadowing(distance, radio, rng) + np.add.outer(transmit, receive)
     heard = level >= radio.mean_dbm(radio.reach) if radio.fading_edge else distance <= radio.reach * (1 + 1e-12)
@@ -132,7 +115,7 @@ def _levels(distance: Floats, radio: Radio, rng: np.random.Generator) -> Floats:
     return np.where(heard, level, np.nan)
 
 
-def _shadowing(distance: Floats, radio: Radio, rng: np.random.Generator) -> Floats:
+def _shadowing(distance: Floats, radio: TextbookRadio, rng: np.random.Generator) -> Floats:
     field = rng.normal(0, radio.shadowing_db, distance.shape)
     if radio.correlation_m:
         root = np.linalg.cholesky(np.exp(-distance / radio.correlation_m) + 1e-9 * np.eye(len(distance)))
