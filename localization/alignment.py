@@ -16,7 +16,7 @@ def similarity(relative: Floats, anchors: Indices, known: Floats, scale: float |
     given, and stays 1 where the anchors cannot tell it.
     """
     if not len(anchors):
-        return np.asarray((relative - relative.mean(axis=0)) * (scale or 1.0))
+        return (relative - relative.mean(axis=0)) * (scale or 1.0)
     centred = relative - relative[anchors].mean(axis=0)
     centre = known.mean(axis=0)
     left, singular, right = np.linalg.svd(centred[anchors].T @ (known - centre))

@@ -39,7 +39,7 @@ def stuck_receivers(tx: Indices, rx: Indices, level: Floats, nodes: int) -> Mask
     if not telling.any():
         return telling
     merely_distant = (mean < level.min() + 1) & (_mean_by(tx, level, nodes) < np.quantile(level, 0.1) + 1)
-    return np.asarray(telling & (spread < STUCK_SPREAD * np.median(spread[telling])) & ~merely_distant)
+    return telling & (spread < STUCK_SPREAD * np.median(spread[telling])) & ~merely_distant
 
 
 def estimate_gains(tx: Indices, rx: Indices, level: Floats, nodes: int) -> Gains:
@@ -82,7 +82,7 @@ def _listeners_offset(rx: Indices, level: Floats, one_way: Mask) -> Floats:
     excess = mean - np.median(mean[telling])
     spreads = np.array([LOUDNESS_DB + np.median(np.abs(excess[telling])), IMBALANCE_DB[2]])
     cases = softmax(np.log(CASE_SHARES[::2] / spreads) - (excess[:, None] / spreads) ** 2 / 2, axis=1)
-    return np.asarray(cases[:, 1] * excess * (telling & one_way))
+    return cases[:, 1] * excess * (telling & one_way)
 
 
 def _loudness(node: Indices, level: Floats, nodes: int) -> Floats:
@@ -91,4 +91,4 @@ def _loudness(node: Indices, level: Floats, nodes: int) -> Floats:
 
 
 def _mean_by(node: Indices, values: Floats, nodes: int) -> Floats:
-    return np.asarray(np.bincount(node, values, nodes) / np.maximum(np.bincount(node, minlength=nodes), 1))
+    return np.bincount(node, values, nodes) / np.maximum(np.bincount(node, minlength=nodes), 1)

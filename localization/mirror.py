@@ -36,7 +36,7 @@ class Mirror(NamedTuple):
 
     def distance(self, points: Floats) -> Floats:
         """Signed."""
-        return np.asarray((points - self.origin[: points.shape[1]]) @ self.normal[: points.shape[1]])
+        return (points - self.origin[: points.shape[1]]) @ self.normal[: points.shape[1]]
 
     def image(self, points: Floats) -> Floats:
         return points - 2 * np.outer(self.distance(points), self.normal[: points.shape[1]])
@@ -51,7 +51,7 @@ class Mirror(NamedTuple):
         return bool(excess > OUTSIDE * np.abs(self.distance(points)).mean())
 
     def with_pivot(self, priors: Priors, points: Floats) -> Priors:
-        """The survey plus the node that `points` has farthest from the mirror, since the graph network picks no side."""
+        """The survey plus the node of `points` farthest from the mirror, since the graph network picks no side."""
         pivot = np.argmax(np.abs(self.distance(points)) * ~priors.surveyed)
         known, radius95 = priors.points.copy(), priors.radius95.copy()
         if not priors.surveyed[pivot]:

@@ -20,7 +20,7 @@ def on_parts(parts: Sequence[Component]) -> Iterator[str]:
         return
     yield f"The anchors are in {len(anchored)} networks that do not hear each other, and each needs three of its own."
     for part in [part for part in anchored if not part.network.has_frame][:MOST_PARTS]:
-        yield f"The {len(part.nodes)} nodes around anchor {_anchors(part)} reach no other anchor, so they have no direction."
+        yield f"The {len(part.nodes)} nodes around anchor {_anchors(part)} reach no other anchor to give them a frame."
 
 
 def no_frame(part: Component) -> str:

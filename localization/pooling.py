@@ -83,7 +83,7 @@ def _whole_site(measures: Sequence[Links], nodes: list[str]) -> Component | None
 
     power, threshold = np.where(np.bincount(tx, minlength=n) > 0, gains.transmit, -np.inf), np.full(n, np.inf)
     np.minimum.at(threshold, rx, level[pair_of] + power[tx])
-    readings = np.bincount(pair_of, np.concatenate([means.readings for means in directed.values()]))
+    readings = np.bincount(pair_of, np.concatenate([means.readings for means in directed.values()])).astype(float)
     channels = max(len(links.tx) / len(directed[links.measure].keys) for links in measures if links.measure in directed)
     no_anchors = np.empty(0, int), np.empty((0, 2))
     network = Network(*np.divmod(pairs, n), level, has_level, metres, readings, power, threshold, *no_anchors, channels)
@@ -107,7 +107,8 @@ def _pooled(keys: Indices, value: Floats, readings: Floats, as_power: bool) -> _
 
 def _calibrated(rssi: _Means, n: int) -> tuple[_Means, Gains, Mask]:
     stuck = stuck_receivers(*np.divmod(rssi.keys, n), rssi.value, n)
-    rssi = _Means(*(column[~stuck[rssi.keys % n]] for column in rssi))
+    sound = ~stuck[rssi.keys % n]
+    rssi = _Means(rssi.keys[sound], rssi.value[sound], rssi.readings[sound])
     tx, rx = np.divmod(rssi.keys, n)
     gains = estimate_gains(tx, rx, rssi.value, n)
     return rssi._replace(value=rssi.value - gains.transmit[tx] - gains.receive[rx]), gains, stuck
@@ -119,7 +120,7 @@ def _filled(level: Floats, other: Floats) -> Floats:
     if not has_other.any():
         return level
     if not has_level.any():
-        return np.asarray(other - np.nanmax(other))
+        return other - np.nanmax(other)
     if (shared := has_level & has_other).sum() >= FEWEST_SHARED:
         has_level = has_other = shared
     shares = np.linspace(0, 1, 21)

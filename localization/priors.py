@@ -23,7 +23,7 @@ class Priors(NamedTuple):
 
     @property
     def anchors(self) -> Mask:
-        return np.asarray(self.radius95 == 0)
+        return self.radius95 == 0
 
     def of(self, nodes: Indices) -> "Priors":
         return Priors(self.points[nodes], self.radius95[nodes], self.floor[nodes])

@@ -35,7 +35,7 @@ class Request:
     @cached_property
     def dimensions(self) -> int:
         """A building is mapped as a plan with floors."""
-        if self.storeys and self.storeys.count > 1:
+        if self.storeys and self.storeys.total > 1:
             return 2
         return self.chosen_dimensions or (3 if len(set(self.heights.values())) > 1 else 2)
 
@@ -55,8 +55,8 @@ class Request:
         points[network.anchors] = np.pad(network.known, [(0, 0), (0, 3 - self.dimensions)])
         radius95[network.anchors] = [self.rough.get(nodes[anchor], 0) for anchor in network.anchors]
         floor = np.array([storeys.floors.get(node, np.nan) - storeys.lowest if storeys else np.nan for node in nodes])
-        if not storeys or storeys.count == 1:
+        if not storeys or storeys.total == 1:
             floor = np.where(np.isfinite(radius95), 0, np.nan)
         heights = np.array([self.heights.get(node, np.nan) for node in nodes]) if self.dimensions == 3 else None
         priors, set_aside = Priors(points, radius95, floor), np.array([node in suspected for node in nodes])
-        return Problem(self.method, network, priors, storeys.count if storeys else 1, heights, self.bounds, set_aside)
+        return Problem(self.method, network, priors, storeys.total if storeys else 1, heights, self.bounds, set_aside)

@@ -22,7 +22,7 @@ class Storeys(NamedTuple):
         return min(self.floors.values())
 
     @property
-    def count(self) -> int:
+    def total(self) -> int:
         return max(self.floors.values()) - self.lowest + 1
 
 
@@ -31,7 +31,7 @@ def find_storeys(floors: Mapping[str, int], heights: Mapping[str, float]) -> Sto
     if not floors:
         return None
     found = Storeys(floors, {})
-    if found.count > MOST_FLOORS:
+    if found.total > MOST_FLOORS:
         span = f"{found.lowest} to {max(floors.values())}"
         raise SolveError(f"the floors run from {span}, and a site may have {MOST_FLOORS} at most")
     on_floor = {floor: [z for node, z in heights.items() if floors.get(node) == floor] for floor in floors.values()}
@@ -39,7 +39,7 @@ def find_storeys(floors: Mapping[str, int], heights: Mapping[str, float]) -> Sto
     usual = [float(np.median(on_floor[floor])) for floor in numbers]
     if len(usual) < 2 or np.diff(usual).min() < GAP_METRES:
         return found
-    every = range(found.lowest, found.lowest + found.count)
+    every = range(found.lowest, found.lowest + found.total)
     return Storeys(floors, dict(zip(every, np.interp(every, numbers, usual).tolist(), strict=True)))
 
 

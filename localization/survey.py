@@ -18,7 +18,7 @@ def review(component: Component, priors: Priors, estimate: Estimate) -> Survey:
     nodes, free = component.nodes, ~priors.anchors | estimate.verdict.suspects
     suspects = [
         Suspect(nodes[node], _cause(node, nodes, priors, estimate))
-        for node in np.flatnonzero(estimate.verdict.suspects)
+        for node in np.flatnonzero(estimate.verdict.suspects).tolist()
     ]
     expected = float(np.sqrt(np.mean(estimate.radius95[free] ** 2)) / RADIUS95_RMS) if free.any() else None
     best = nodes[_next_anchor(estimate, ~priors.anchors)] if not priors.anchors.all() else None
@@ -39,7 +39,9 @@ def contradictions(component: Component, priors: Priors, estimate: Estimate) -> 
 def faulty_radios(component: Component) -> list[Suspect]:
     nodes, (transmit, receive) = component.nodes, component.gains
     transmit = transmit - np.quantile(transmit, 0.5, method="higher")
-    causes = dict.fromkeys(np.flatnonzero(component.stuck), "Its receiver reports one level whoever sends, so its levels are left out.")
+    causes = dict.fromkeys(
+        np.flatnonzero(component.stuck), "Its receiver reports one level whoever sends, so its levels are left out."
+    )
     for node in np.flatnonzero(np.abs(receive) > FAULTY_DB):
         too = "high" if receive[node] > 0 else "low"
         causes[node] = f"Its receiver reports about {abs(receive[node]):.0f} dB too {too}, which is allowed for."
@@ -52,7 +54,7 @@ def faulty_radios(component: Component) -> list[Suspect]:
 def _cause(node: int, nodes: list[str], priors: Priors, estimate: Estimate) -> str:
     heard, surveyed = estimate.points[:, :2], priors.points[:, :2]
     off = float(np.linalg.norm(heard[node] - surveyed[node]))
-    for other in np.flatnonzero(estimate.verdict.suspects):
+    for other in np.flatnonzero(estimate.verdict.suspects).tolist():
         crosswise = np.linalg.norm(heard[[node, other]] - surveyed[[other, node]], axis=1)
         if other != node and crosswise.max() < 0.6 * np.linalg.norm(surveyed[node] - surveyed[other]):
             return f"It seems to have changed ids or places with anchor {nodes[other]}."

@@ -159,4 +159,4 @@ def _node_states(
 
 
 def _apart(points: Floats, others: Floats) -> Floats:
-    return np.asarray(np.linalg.norm(points - others, axis=1))
+    return np.linalg.norm(points - others, axis=1)

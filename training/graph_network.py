@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -16,6 +17,11 @@ BATCH = 12
 MATRIX_RATE, OTHER_RATE = 3.5e-3, 1.5e-3
 WARM_UP = 150  # steps
 LONGEST_GRADIENT = 12.0  # of one example, so that a hopeless site cannot steer a step
+
+
+class Progress(NamedTuple):
+    weights: Weights
+    losses: dict[str, Array]  # the means over a batch
 
 
 def initial_weights(inputs: Inputs, rng: np.random.Generator) -> Weights:
@@ -79,8 +85,8 @@ def pinball(excess: Array, quantile: float = 0.95) -> Array:
     return jnp.maximum(quantile * excess, (quantile - 1) * excess)
 
 
-def train(steps: int, seed: int) -> Iterator[tuple[Weights, dict[str, Array]]]:
-    """The weights and the mean losses after each step."""
+def train(steps: int, seed: int) -> Iterator[Progress]:
+    """Yields after each step."""
     stream = examples(seed)
     weights = initial_weights(next(stream).inputs, np.random.default_rng(seed))
     optimizer = _optimizer(weights, steps)
@@ -98,7 +104,7 @@ def train(steps: int, seed: int) -> Iterator[tuple[Weights, dict[str, Array]]]:
             gradient, report = _add_gradient(gradient, weights, example)
             reports.append(report)
         weights, state = step(weights, state, gradient)
-        yield weights, {name: np.mean([report[name] for report in reports]) for name in reports[0]}
+        yield Progress(weights, {name: np.mean([report[name] for report in reports]) for name in reports[0]})
 
 
 @jax.jit

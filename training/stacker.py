@@ -1,5 +1,6 @@
 """Fits the small network that blends the graph network's map with the likelihood fit's, and gives the final radii."""
 
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -20,10 +21,10 @@ STEPS, BATCH, RATE, DECAY = 6000, 64, 6e-3, 0.05
 QUANTILE = 0.96  # a little over 0.95, since a real site holds effects that the simulator lacks
 
 
-def solved_sites(weights: Weights, count: int, seed: int) -> list[Solved]:
+def solved_sites(weights: Weights, count: int, seed: int) -> Iterator[Solved]:
     seeds = [(seed, index) for index in range(count)]
     with ProcessPoolExecutor(mp_context=get_context("spawn"), initializer=threadpool_limits, initargs=(1,)) as pool:
-        return list(pool.map(partial(solved_site, weights), seeds, chunksize=20))
+        yield from pool.map(partial(solved_site, weights), seeds, chunksize=20)
 
 
 def loss(weights: Weights, site: Solved) -> Array:

@@ -4,7 +4,8 @@ So two nodes of a group that cannot hear each other are still described by the p
 their neighbours are. Every feature is continuous in the levels, and none changes with an offset common to them all.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
@@ -54,7 +55,7 @@ def path_graph(network: Network) -> csr_array:
 
 
 def radio_features(network: Network, graph: csr_array, sample: Indices) -> RadioFeatures:
-    """Rows are the k nodes of the `sample` and columns all n nodes, until the columns are cut down to the sample too."""
+    """Arrays are (k, n), for the k nodes of the `sample` and all n, until their columns are cut to the sample too."""
     n, own = len(network), (np.arange(len(sample)), sample)
 
     def rows(per_link: Floats) -> Floats:
@@ -147,5 +148,5 @@ def _likeness(profiles: Floats) -> tuple[Floats, Floats]:
     return 2 * (cosine - cosine.mean()), np.log((1.01 - cosine) / (1.01 - cosine.mean())) / 2
 
 
-def _stacked(features: list[Floats]) -> Floats:
+def _stacked(features: Sequence[Any]) -> Floats:
     return np.stack(np.broadcast_arrays(*features), axis=-1, dtype=np.float32)

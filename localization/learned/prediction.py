@@ -1,4 +1,4 @@
-"""Runs the graph network on a whole site: at once if it is small, and otherwise on groups whose answers are averaged."""
+"""Runs the graph network on a whole site: at once if it is small, or else on groups whose answers are averaged."""
 
 from collections.abc import Iterator
 from math import ceil

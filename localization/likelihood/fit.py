@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import erfcx
 
 from motemap.localization.likelihood.laplacian import Preconditioner
 from motemap.localization.likelihood.observations import Observations, observe
@@ -106,16 +107,21 @@ def climb(fit: Fit, network: Network, prior: Gaussians, steps: int) -> Fit:
 
 
 def link_lengths(points: Floats, network: Network) -> Floats:
-    return np.asarray(np.linalg.norm(points[network.first] - points[network.second], axis=1))
+    return np.linalg.norm(points[network.first] - points[network.second], axis=1)
 
 
 def level_residuals(fit: Fit, network: Network, floors: Indices) -> Floats:
-    """(e,) each link's level less the model's, over the noise; 0 where no level was measured."""
+    """(e,) each link's level less the model's, over the noise; 0 where no level was measured.
+
+    A link is heard only above a threshold, a noises above the model. So its mean residual is phi(a) / (1 - Phi(a)).
+    """
     first, second = network.first, network.second
     rise = np.abs(floors[first] - floors[second])
     squared = link_lengths(fit.points, network) ** 2 + (STOREY_METRES * rise) ** 2 + np.exp(2 * fit.radio.log_near)
     expected = fit.radio.level(np.log(squared) / 2, rise**FLOOR_GROWTH) + fit.gains[first] + fit.gains[second]
-    return np.asarray(network.has_level * (network.level - expected) / np.exp(fit.radio.log_noise))
+    noise = np.exp(fit.radio.log_noise)
+    cut = np.clip((network.hearing_threshold(first, second) - expected) / noise, -8, 8)
+    return network.has_level * ((network.level - expected) / noise - np.sqrt(2 / np.pi) / erfcx(cut / np.sqrt(2)))
 
 
 def _usual_link(lengths: Floats) -> float:
@@ -128,7 +134,7 @@ def _gains(gains: Floats, found: _Gradients) -> Floats:
     unsure = np.sum(1 / (found.gain_information + 1 / variance))
     variance = (gains @ gains + unsure + 4 * GAIN_DB**2) / (len(gains) + 4)
     gains = gains + 0.5 * (found.by_gains - gains / variance) / (found.gain_information + 1 / variance)
-    return np.asarray(gains - gains.mean())
+    return gains - gains.mean()
 
 
 def _layout_prior(points: Floats, free: Mask) -> tuple[float, Floats]:
@@ -166,4 +172,4 @@ def _gradients(fit: Fit, seen: Observations) -> _Gradients:
         )
 
     nearer, farther = at_sigma_point(apart - spread), at_sigma_point(apart + spread)
-    return _Gradients._make((one + other) / 2 for one, other in zip(nearer, farther, strict=True))
+    return _Gradients._make(np.mean(both, axis=0) for both in zip(nearer, farther, strict=True))

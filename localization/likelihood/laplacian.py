@@ -26,7 +26,7 @@ class Preconditioner:
             free = np.flatnonzero(np.isfinite(precision[:, axes[0]]))
             matrix = (laplacian + diags_array(np.nan_to_num(precision[:, axes[0]], posinf=0)))[free][:, free]
             factors = splu(matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
-            self._systems.append((np.ix_(free, axes), factors))
+            self._systems.append((np.ix_(free, np.array(axes)), factors))
         centred = points - points.mean(axis=0)
         self._coupling = laplacian @ centred * (not seen.range_weight.any())  # measured ranges set the scale
         self._move_per_growth = self._solve(self._coupling)

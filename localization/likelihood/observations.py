@@ -45,11 +45,11 @@ def observe(network: Network, points: Floats, floors: Indices, horizon: float) -
     silent = np.divmod(keys[np.isfinite(threshold)], n)
 
     first, second = np.concatenate([heard, silent], axis=1)
-    signs, ends = np.tile(np.float32([1, -1]), len(first)), np.column_stack([first, second]).ravel()
+    signs, ends = np.tile(np.array([1, -1], np.float32), len(first)), np.column_stack([first, second]).ravel()
     incidence = csr_array((signs, ends, np.arange(0, len(ends) + 1, 2)), (len(first), n)).T.tocsr()
     level_weight, metres = network.has_level / np.sqrt(1 + NOISE_SHARE / network.readings), network.metres[clear]
-    columns = np.abs(floors[first] - floors[second]), network.level[clear], level_weight[clear]
-    columns += np.nan_to_num(np.log(metres)), np.isfinite(metres), threshold[np.isfinite(threshold)]
+    columns = [np.abs(floors[first] - floors[second]), network.level[clear], level_weight[clear]]
+    columns += [np.nan_to_num(np.log(metres)), np.isfinite(metres), threshold[np.isfinite(threshold)]]
     return Observations(first, second, incidence, abs(incidence), *(column.astype(np.float32) for column in columns))
 
 

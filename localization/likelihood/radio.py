@@ -10,6 +10,7 @@ For a pair at distance d, with k floors between them and the gains g:
 So links may fade out, stop at a sharp radius or go missing at random, and the data decides which.
 """
 
+from math import inf, log
 from typing import NamedTuple
 
 import numpy as np
@@ -59,9 +60,7 @@ class Radio(NamedTuple):
 # How far a site may depart from `usual_radio`. This matters only where there are few links.
 PRIOR_SD = np.array(Radio(100, 0.7 * DB_PER_NEPER, 6, 1, 0.5, 1, 2, 1, 2))
 LONGEST_STEP = np.array(Radio(30, 2, 3, 0.4, 0.4, 0.4, 0.3, 0.4, 1))
-LOWEST = np.array(
-    Radio(-np.inf, 1, 0, -np.inf, *np.log([FINEST_NOISE, FINEST_RANGE]), -np.inf, np.log(SHARPEST_EDGE), -5)
-)
+LOWEST = np.array(Radio(-inf, 1, 0, -inf, log(FINEST_NOISE), log(FINEST_RANGE), -inf, log(SHARPEST_EDGE), -5))
 
 
 def usual_radio(level: Floats, distance: Floats) -> Radio:
@@ -143,4 +142,4 @@ def _student(error: Singles, weight: Singles, scale: float) -> tuple[float, Sing
 
 
 def _sigmoid(logit: Singles) -> Singles:
-    return np.asarray(1 / (1 + np.exp(-np.clip(logit, -30, 30))))
+    return 1 / (1 + np.exp(-np.clip(logit, -30, 30)))

@@ -63,7 +63,7 @@ def _radio_gains(nodes: int, rng: Generator) -> Floats:
     """Radios differ by up to 1.5 dB. On one site in twelve, some send up to 22 dB weaker."""
     transmit, receive = rng.normal(0, rng.uniform(0, 1.5), (2, nodes))
     transmit -= (rng.random() < 1 / 12) * rng.uniform(5, 22) * (rng.random(nodes) < rng.uniform(0.1, 0.7))
-    return np.asarray(transmit[:, None] + receive + rng.normal(0, rng.uniform(0, 1.2), (nodes, nodes)))
+    return transmit[:, None] + receive + rng.normal(0, rng.uniform(0, 1.2), (nodes, nodes))
 
 
 def _stations(flat: Floats, floors: Indices, count: int, rng: Generator) -> Indices:
@@ -96,10 +96,7 @@ def _heard(level: Floats, distance: Floats, could_hear: Mask, sharp_share: float
         if everyone or possible <= fewest
         else log_uniform(fewest / possible, 1, rng) ** (0.7 if possible < 70 else 1.1)
     )
-    if rng.random() < sharp_share:
-        margin = -distance
-    else:
-        margin = level + rng.normal(0, rng.uniform(0, 2), level.shape)
+    margin = -distance if rng.random() < sharp_share else level + rng.normal(0, rng.uniform(0, 2), level.shape)
     heard = could_hear & (margin >= np.quantile(margin[could_hear], 1 - share))
     lost = np.triu(
         rng.random(level.shape) < rng.choice([0, rng.uniform(0, 0.1), rng.uniform(0, 0.6)], p=[0.7, 0.26, 0.04])
@@ -108,7 +105,7 @@ def _heard(level: Floats, distance: Floats, could_hear: Mask, sharp_share: float
     if rng.random() < 0.06:
         table = min(int(log_uniform(2, 17, rng)), nodes - 1)
         heard &= level >= np.sort(np.where(heard, level, -np.inf), axis=0)[-table]
-    return np.asarray(heard)
+    return heard
 
 
 def _reported(level: Floats, rng: Generator) -> Floats:
@@ -118,4 +115,4 @@ def _reported(level: Floats, rng: Generator) -> Floats:
         level = np.minimum(level, top) + 0.15 * np.maximum(level - top, 0)
     if rng.random() < 0.15:
         level = np.maximum(level, np.nanquantile(level, rng.uniform(0, 0.3)))
-    return np.asarray(DBM_MIDDLE + rng.uniform(0.8, 1.2) * (level - DBM_MIDDLE))
+    return DBM_MIDDLE + rng.uniform(0.8, 1.2) * (level - DBM_MIDDLE)

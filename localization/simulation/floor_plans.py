@@ -99,7 +99,7 @@ def _box(along_x: tuple[float, float], along_y: tuple[float, float]) -> Mask:
 
 def _scattered(plan: FloorPlan, count: int, rng: Generator) -> Floats:
     cells = rng.choice(np.argwhere(plan.free), count)
-    return np.asarray((cells + rng.random((count, 2))) / CELLS * plan.extent)
+    return (cells + rng.random((count, 2))) / CELLS * plan.extent
 
 
 def _spread_out(plan: FloorPlan, count: int, rng: Generator) -> Floats:

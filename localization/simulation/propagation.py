@@ -41,7 +41,7 @@ def textbook_levels(pairs: Pairs, floors: Indices, rng: Generator) -> Floats:
     """Log-distance path loss with an exponent of 1.8 to 3.6, and 0.3 to 6 dB of independent shadowing."""
     shadowing = rng.normal(0, rng.choice([log_uniform(0.3, 3, rng), rng.uniform(2, 6)]), len(pairs.distance))
     loss = 10 * rng.uniform(1.8, 3.6) * np.log10(pairs.distance) + _floor_loss(pairs, floors, rng)
-    return np.asarray(DBM_AT_ONE_METRE - loss + shadowing)
+    return DBM_AT_ONE_METRE - loss + shadowing
 
 
 def physical_levels(plan: FloorPlan, pairs: Pairs, floors: Indices, channels: int, rng: Generator) -> Floats:
@@ -58,7 +58,7 @@ def physical_levels(plan: FloorPlan, pairs: Pairs, floors: Indices, channels: in
     rician = 1 / (diffuse / specular + scattered)
     level = 10 * np.log10((specular + diffuse) * _fading(rician, channels, rng))
     level += _antenna_gain(pairs, rng) + _shadowing(pairs, rng) - _floor_loss(pairs, floors, rng)
-    return np.asarray(DBM_AT_ONE_METRE + level)
+    return DBM_AT_ONE_METRE + level
 
 
 def _wall_loss(plan: FloorPlan, pairs: Pairs, rng: Generator) -> Floats:
@@ -89,7 +89,7 @@ def _bulk_loss(plan: FloorPlan, pairs: Pairs, rng: Generator) -> Floats:
     field += rng.choice([0, log_uniform(8, 120, rng)], p=[0.2, 0.8]) * ~plan.free
     start, offset = pairs.points[pairs.first, :2], pairs.offset[:, :2]
     total = sum(field[plan.cells(start + (k + 0.5) / PATH_SAMPLES * offset)] for k in range(PATH_SAMPLES))
-    return np.asarray(total / PATH_SAMPLES * pairs.distance / np.sqrt(plan.extent.prod()))
+    return total / PATH_SAMPLES * pairs.distance / np.sqrt(plan.extent.prod())
 
 
 def _enclosure_loss(pairs: Pairs, rng: Generator) -> Floats:
@@ -97,7 +97,7 @@ def _enclosure_loss(pairs: Pairs, rng: Generator) -> Floats:
     n, flat = len(pairs.points), pairs.points[:, :2]
     nearest = np.argsort(np.linalg.norm(flat - flat[rng.integers(n)], axis=1))[: int(n * rng.uniform(0.05, 0.35))]
     inside = np.isin(np.arange(n), nearest) & (rng.random(n) < rng.choice([0.5, 1]))
-    return np.asarray((rng.random() < 0.2) * rng.uniform(4, 25) * (inside[pairs.first] != inside[pairs.second]))
+    return (rng.random() < 0.2) * rng.uniform(4, 25) * (inside[pairs.first] != inside[pairs.second])
 
 
 def _diffracted(pairs: Pairs, obstruction: Floats, exponent: float, rng: Generator) -> Floats:
@@ -113,7 +113,7 @@ def _diffracted(pairs: Pairs, obstruction: Floats, exponent: float, rng: Generat
 def _reverberation(pairs: Pairs, exponent: float, rng: Generator) -> Floats:
     """The echo equals the direct path at a critical distance of 1.5 to 40 m, and then loses up to 1.2 dB a metre."""
     critical, decay = log_uniform(1.5, 40, rng), log_uniform(0.15, 1.2, rng)
-    return np.asarray(-10 * exponent * np.log10(critical) - decay * (pairs.distance - critical).clip(-critical / 4))
+    return -10 * exponent * np.log10(critical) - decay * (pairs.distance - critical).clip(-critical / 4)
 
 
 def _ground_reflection(pairs: Pairs, rng: Generator) -> Floats:
@@ -121,21 +121,19 @@ def _ground_reflection(pairs: Pairs, rng: Generator) -> Floats:
     height, strength = log_uniform(0.1, 1.5, rng), rng.uniform(0.3, 0.95) * (rng.random() < 0.2)
     bounced = np.hypot(pairs.distance, 2 * height)
     echo = strength * (pairs.distance / bounced) ** 2
-    return np.asarray(
-        10 * np.log10(1 + echo**2 - 2 * echo * np.cos(2 * np.pi * (bounced - pairs.distance) / WAVELENGTH))
-    )
+    return 10 * np.log10(1 + echo**2 - 2 * echo * np.cos(2 * np.pi * (bounced - pairs.distance) / WAVELENGTH))
 
 
 def _elevation_gain(pairs: Pairs, rng: Generator) -> Floats:
     """Upright dipoles lose up to 12 dB straight above each other."""
-    return np.asarray(-rng.choice([0, rng.uniform(0, 12)]) * (pairs.offset[:, 2] / pairs.distance) ** 2)
+    return -rng.choice([0, rng.uniform(0, 12)]) * (pairs.offset[:, 2] / pairs.distance) ** 2
 
 
 def _fading(rician: Floats, channels: int, rng: Generator) -> Floats:
     """Rician power of mean 1 in its Nakagami form. Channels, and people who walk about, average several fades."""
     fades = log_uniform(1, 4, rng) * channels ** rng.uniform(0.4, 0.8)
     shape = fades * (rician + 1) ** 2 / (2 * rician + 1)
-    return np.asarray(rng.gamma(shape, 1 / shape))
+    return rng.gamma(shape, 1 / shape)
 
 
 def _antenna_gain(pairs: Pairs, rng: Generator) -> Floats:
@@ -152,7 +150,7 @@ def _antenna_gain(pairs: Pairs, rng: Generator) -> Floats:
         gain += depth * np.cos(lobes * (bearing - heading[pairs.first]))
         gain += depth * np.cos(lobes * (bearing + np.pi - heading[pairs.second]))
     # A signal is guided along rows of furniture and between parallel walls.
-    return np.asarray(gain + rng.choice([0, 0, rng.uniform(0, 2)]) * np.cos(4 * bearing))
+    return gain + rng.choice([0, 0, rng.uniform(0, 2)]) * np.cos(4 * bearing)
 
 
 def _shadowing(pairs: Pairs, rng: Generator) -> Floats:
@@ -162,7 +160,7 @@ def _shadowing(pairs: Pairs, rng: Generator) -> Floats:
     features = np.cos(flat @ wavenumbers + rng.uniform(0, 2 * np.pi, waves)) * np.sqrt(2 / waves)
     shared = features @ rng.normal(0, rng.uniform(0, 3.5) / np.sqrt(2), (waves, waves)) @ features.T
     alone = rng.standard_t(10, len(pairs.distance)) * rng.uniform(0.5, 3.2)
-    return np.asarray((shared + shared.T)[pairs.first, pairs.second] + alone)
+    return (shared + shared.T)[pairs.first, pairs.second] + alone
 
 
 def _floor_loss(pairs: Pairs, floors: Indices, rng: Generator) -> Floats:
@@ -170,7 +168,7 @@ def _floor_loss(pairs: Pairs, floors: Indices, rng: Generator) -> Floats:
     rise = np.abs(floors[pairs.first] - floors[pairs.second])
     leak = np.exp(-rng.choice([0, rng.uniform(0, 0.25)]) * pairs.distance / np.median(pairs.distance))
     uneven = rng.normal(0, rng.uniform(0, 4), len(rise)) * (rise > 0)
-    return np.asarray(rng.uniform(5, 24) * rise ** rng.uniform(0.55, 1) * leak + uneven)
+    return rng.uniform(5, 24) * rise ** rng.uniform(0.55, 1) * leak + uneven
 
 
 def _power(decibels: Floats) -> Floats:
