@@ -17,8 +17,7 @@ from scipy.spatial import KDTree
 from motemap.localization.learned.features import LARGEST_SITE
 from motemap.localization.learned.model import Array, Weights, mlp, sigmoid
 from motemap.localization.learned.prediction import Prediction
-from motemap.localization.likelihood.fit import Fit, level_residuals, link_lengths
-from motemap.localization.links import Floats
+from motemap.localization.likelihood.fit import Fit, link_lengths
 from motemap.localization.network import Network
 from motemap.localization.priors import Priors
 
@@ -57,28 +56,15 @@ def candidates(network: Network, priors: Priors, prediction: Prediction, fit: Fi
     ratios = [radius / size, deviation / radius, *(sizes[:2] / radius + 0.1), sizes[2] / link + 0.1]
     own = np.log([*ratios, to_survey / size + 0.1, network.degrees / 20]).T
 
-    radio, residuals = fit.radio, level_residuals(fit, network, prediction.floors.argmax(axis=1))
+    radio = fit.radio
     range_error = np.exp(radio.log_noise) / radio.slope if network.has_level.any() else 1
-    site = [min(n, LARGEST_SITE) / 60, link / size, priors.surveyed.sum() / 6, range_error, fit.gains.std() + 0.5]
-    site += [np.sqrt(fitted.var(axis=0).sum()) / size + 1e-3, radio.slope / 10]
-    site = [*np.log(site), radio.log_edge + 2, radio.log_range_noise + 2, max(radio.log_near - np.log(link), -4) / 2]
-    site += [
-        5 * _shared_shadowing(network, fitted, residuals),
-        network.has_level.mean(),
-        np.isfinite(network.metres).mean(),
-    ]
-    site += [
-        prediction.floors.shape[1] > 1,
-        np.mean(priors.surveyed & free),
-        np.mean(free[network.first] & free[network.second]),
-    ]
-    site += [min(np.log(network.channels), 3) / 2, *np.average(own, axis=0, weights=free + 1e-9)]
+    scales = [min(n, LARGEST_SITE) / 60, link / size, priors.surveyed.sum() / 6, range_error, fit.gains.std() + 0.5]
+    scales += [np.sqrt(fitted.var(axis=0).sum()) / size + 1e-3, radio.slope / 10]
+    model = [radio.log_edge + 2, radio.log_range_noise + 2, max(radio.log_near - np.log(link), -4) / 2]
+    model += [5 * fit.correlation]
+    kind = [network.has_level.mean(), np.isfinite(network.metres).mean(), prediction.floors.shape[1] > 1]
+    kind += [np.mean(priors.surveyed & free), np.mean(free[network.first] & free[network.second])]
+    kind += [min(np.log(network.channels), 3) / 2]
+    site = [*np.log(scales), *model, *kind, *np.average(own, axis=0, weights=free + 1e-9)]
     features = np.column_stack([own, np.tile(site, (n, 1))]).clip(-6, 6)
     return Candidates(features, prediction.points, moves, np.log([radius, deviation]).T)
-
-
-def _shared_shadowing(network: Network, points: Floats, residuals: Floats) -> float:
-    """The correlation of the residuals from one node to two others that stand side by side: 0 if the model holds."""
-    matrix, beside = network.matrix(residuals), KDTree(points).query(points, 3)[1][:, 1:] % len(points)
-    products = np.concatenate([matrix.multiply(matrix[others]).data for others in beside.T])
-    return float(products.sum() / (np.pi / 2 * np.abs(products).sum() + 10))

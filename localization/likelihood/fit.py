@@ -7,14 +7,15 @@ node's Fisher information. The number of steps is fixed, so the result is contin
 """
 
 from collections.abc import Sequence
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import erfcx
 
 from motemap.localization.likelihood.laplacian import Preconditioner
 from motemap.localization.likelihood.observations import Observations, observe
 from motemap.localization.likelihood.radio import FLOOR_GROWTH, Radio, improved, scores, usual_radio
+from motemap.localization.likelihood.shadowing import level_worth, shared_shadowing
 from motemap.localization.links import Floats, Indices, Mask
 from motemap.localization.network import Network
 
@@ -40,6 +41,7 @@ class Fit(NamedTuple):
     variance: Floats  # (n,) per axis, were the other nodes' beliefs right
     gains: Floats  # (n,) dB
     radio: Radio
+    correlation: float = 0.0  # of the shadowing of neighbouring links
     bound: float = -np.inf  # the evidence lower bound, up to a constant
 
 
@@ -60,6 +62,8 @@ def best_fit(maps: Sequence[Floats], network: Network, prior: Gaussians) -> Fit:
     first, *others = (climb(start_at(points, network, prior), network, prior, TRIAL_STEPS) for points in maps)
     margin = CLEARLY_BETTER[0] + CLEARLY_BETTER[1] * len(network.level)
     best = max((fit for fit in others if fit.bound > first.bound + margin), key=lambda fit: fit.bound, default=first)
+    expected, noise = _expected_levels(best, network, prior.floors), np.exp(best.radio.log_noise)
+    best = best._replace(correlation=shared_shadowing(network, best.points, expected, noise))
     return climb(best, network, prior, FINAL_STEPS)
 
 
@@ -72,11 +76,8 @@ def start_at(points: Floats, network: Network, prior: Gaussians) -> Fit:
 
 def climb(fit: Fit, network: Network, prior: Gaussians, steps: int) -> Fit:
     free, lengths = np.isfinite(prior.precision), link_lengths(fit.points, network)
-    precision, link, usual = (
-        np.where(free, prior.precision, 0),
-        _usual_link(lengths),
-        usual_radio(network.level, lengths),
-    )
+    precision = np.where(free, prior.precision, 0)
+    link, usual = _usual_link(lengths), usual_radio(network.level, lengths)
     weakest = np.quantile(network.level, 0.02) if network.has_level.any() else -np.inf
     velocity, growth = np.zeros(fit.points.shape), 0.0
     for step in range(steps):
@@ -100,9 +101,8 @@ def climb(fit: Fit, network: Network, prior: Gaussians, steps: int) -> Fit:
         entropy = -free.sum(axis=1) @ np.log(information) / 2
         variance = np.sqrt(fit.variance / information) * free[:, 0]
         radio = improved(fit.radio, usual, found.by_radio, found.radio_information).grown(growth)
-        fit = Fit(
-            fit.points + velocity, variance, _gains(fit.gains, found), radio, found.likelihood + log_prior + entropy
-        )
+        bound = found.likelihood + log_prior + entropy
+        fit = Fit(fit.points + velocity, variance, _gains(fit.gains, found), radio, fit.correlation, bound)
     return fit
 
 
@@ -110,18 +110,11 @@ def link_lengths(points: Floats, network: Network) -> Floats:
     return np.linalg.norm(points[network.first] - points[network.second], axis=1)
 
 
-def level_residuals(fit: Fit, network: Network, floors: Indices) -> Floats:
-    """(e,) each link's level less the model's, over the noise; 0 where no level was measured.
-
-    A link is heard only above a threshold, a noises above the model. So its mean residual is phi(a) / (1 - Phi(a)).
-    """
+def _expected_levels(fit: Fit, network: Network, floors: Indices) -> Floats:
     first, second = network.first, network.second
     rise = np.abs(floors[first] - floors[second])
     squared = link_lengths(fit.points, network) ** 2 + (STOREY_METRES * rise) ** 2 + np.exp(2 * fit.radio.log_near)
-    expected = fit.radio.level(np.log(squared) / 2, rise**FLOOR_GROWTH) + fit.gains[first] + fit.gains[second]
-    noise = np.exp(fit.radio.log_noise)
-    cut = np.clip((network.hearing_threshold(first, second) - expected) / noise, -8, 8)
-    return network.has_level * ((network.level - expected) / noise - np.sqrt(2 / np.pi) / erfcx(cut / np.sqrt(2)))
+    return fit.radio.level(np.log(squared) / 2, rise**FLOOR_GROWTH) + fit.gains[first] + fit.gains[second]
 
 
 def _usual_link(lengths: Floats) -> float:
@@ -159,7 +152,7 @@ def _gradients(fit: Fit, seen: Observations) -> _Gradients:
 
     def at_sigma_point(along: Floats) -> _Gradients:
         squared = along**2 + across
-        found = scores(fit.radio, seen, squared, gains)
+        found = scores(fit.radio, seen, squared, gains, level_worth(fit.correlation))
         outward = found.by_log_distance * along / (squared * apart)
         return _Gradients(
             found.likelihood,
@@ -172,4 +165,4 @@ def _gradients(fit: Fit, seen: Observations) -> _Gradients:
         )
 
     nearer, farther = at_sigma_point(apart - spread), at_sigma_point(apart + spread)
-    return _Gradients._make(np.mean(both, axis=0) for both in zip(nearer, farther, strict=True))
+    return _Gradients._make(total / 2 for total in map(add, nearer, farther))

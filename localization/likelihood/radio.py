@@ -82,8 +82,11 @@ class Scores(NamedTuple):
     level_information: Singles
 
 
-def scores(radio: Radio, seen: Observations, squared_distance: Singles, gains: Singles) -> Scores:
-    """`squared_distance` (p,) holds the term for `near`, and `gains` (p,) is g_i + g_j."""
+def scores(radio: Radio, seen: Observations, squared_distance: Singles, gains: Singles, worth: float) -> Scores:
+    """`squared_distance` (p,) holds the term for `near`, and `gains` (p,) is g_i + g_j.
+
+    The likelihood of each level is raised to the power `worth`.
+    """
     h, log_distance, floors = len(seen.level), np.log(squared_distance) / 2, seen.rise**FLOOR_GROWTH
     noise, range_noise, edge = (float(np.exp(x)) for x in (radio.log_noise, radio.log_range_noise, radio.log_edge))
     by_radio = np.zeros((len(radio), len(log_distance)), np.float32)
@@ -94,13 +97,12 @@ def scores(radio: Radio, seen: Observations, squared_distance: Singles, gains: S
     clears: Singles | float = 1.0
     if has_levels := seen.level_weight.any():
         level = radio.level(log_distance, floors) + gains
-        total, by_level[:h], by_noise[:h], level_information[:h] = _student(
-            seen.level - level[:h], seen.level_weight, noise
-        )
+        misfit = _student(seen.level - level[:h], seen.level_weight, noise, worth)
+        total, by_level[:h], by_noise[:h], level_information[:h] = misfit
         headroom = (level[h:] - seen.threshold) * (PROBIT / noise)
         likelihood, clears = likelihood + total, _sigmoid(headroom)
     if seen.range_weight.any():
-        misfit = _student(seen.log_range - log_distance[:h], seen.range_weight, range_noise)
+        misfit = _student(seen.log_range - log_distance[:h], seen.range_weight, range_noise, 1)
         total, by_log_distance[:h], by_range_noise[:h], distance_information[:h] = misfit
         likelihood += total
     if len(seen.threshold):
@@ -132,13 +134,14 @@ def improved(radio: Radio, usual: Radio, gradient: Floats, information: Floats) 
     return Radio(*np.maximum(radio + step / max(1, np.abs(step / LONGEST_STEP).max()), LOWEST).tolist())
 
 
-def _student(error: Singles, weight: Singles, scale: float) -> tuple[float, Singles, Singles, Singles]:
+def _student(error: Singles, weight: Singles, scale: float, power: float) -> tuple[float, Singles, Singles, Singles]:
     """The log likelihood, its derivatives by the mean and by the log scale, and the information on the mean."""
     precision, measured = weight / scale, weight > 0
     standard = error * precision
     influence = standard * (TAIL + 1) / (TAIL + standard**2)
     total = -(TAIL + 1) / 2 * float(np.log1p(standard**2 / TAIL).sum()) - measured.sum() * np.log(scale)
-    return total, influence * precision, influence * standard - measured, precision**2 * ((TAIL + 1) / (TAIL + 3))
+    by_mean, by_scale = power * influence * precision, power * (influence * standard - measured)
+    return power * total, by_mean, by_scale, precision**2 * (power * (TAIL + 1) / (TAIL + 3))
 
 
 def _sigmoid(logit: Singles) -> Singles:
