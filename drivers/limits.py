@@ -8,6 +8,7 @@ MAX_ID = 128  # characters
 MAX_NODES = 10_000  # in the files of one command
 MAX_TITLE_LINES = 100  # above a table's header
 MAX_TABLE_ROWS = 100_000  # in a table of anchors, truth, heights or aliases
+MAX_FLOORS = 20  # from the lowest to the highest in a table of anchors or truth
 
 # Traces stream, so their size has no limit, but real ones compress about tenfold.
 MAX_COMPRESSION = 250

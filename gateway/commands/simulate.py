@@ -3,32 +3,39 @@
 import io
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from motemap.drivers.errors import InputError
+from motemap.drivers.limits import MAX_FLOORS
 from motemap.drivers.settings import Mqtt
 from motemap.drivers.tables import write_table
 from motemap.gateway.commands.options import broker_options, chosen_broker
 from motemap.gateway.mqtt.guest import TIMEOUT_SECONDS, guest_client
 from motemap.localization.links import Anchors
 from motemap.localization.simulation.layouts import LAYOUTS
-from motemap.localization.simulation.textbook import Packet, SimulatedSite, TextbookRadio, simulate
+from motemap.localization.simulation.textbook import Packet, SimulatedSite, TextbookRadio, simulate, simulate_building
 
 TRACE_ROUNDS = 10
 TRACE_START = 1_767_225_600  # the start of 2026, fixed so that the same options give the same trace
+NODES, ANCHORS = 40, 6
+NODES_A_FLOOR, ANCHORS_A_FLOOR = 20, 4
 METRES = click.FloatRange(0.1, 100_000)
 
 
 @click.command(context_settings={"show_default": True})
 @click.argument("folder", default="simulated", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--nodes", type=click.IntRange(2, 5000), default=40)
-@click.option("--anchors", type=click.IntRange(0), default=6, help="How many of the nodes are surveyed.")
-@click.option("--layout", type=click.Choice(LAYOUTS), default="random", help="A layout in -c has the shape of a C.")
+@click.option("--nodes", type=click.IntRange(2, 5000), help=f"Default: {NODES}, or {NODES_A_FLOOR} a floor.")
+@click.option(
+    "--anchors", type=click.IntRange(0), help=f"Surveyed nodes. Default: {ANCHORS}, or {ANCHORS_A_FLOOR} a floor."
+)
+@click.option("--layout", type=click.Choice([*LAYOUTS, "building"]), default="random", help="-c is the shape of a C.")
+@click.option("--floors", type=click.IntRange(1, MAX_FLOORS), default=3, help="Of a building.")
 @click.option("--dimensions", type=click.IntRange(2, 3), default=2)
 @click.option("--side", type=METRES, help="Of the site, in metres. Default: what gives a node about 30 neighbours.")
 @click.option("--reach", type=METRES, default=20.0, help="Of the radio, in metres.")
@@ -42,9 +49,10 @@ METRES = click.FloatRange(0.1, 100_000)
 @click.option("--force", is_flag=True, help="Overwrite files in FOLDER.")
 def command(
     folder: Path,
-    nodes: int,
-    anchors: int,
+    nodes: int | None,
+    anchors: int | None,
     layout: str,
+    floors: int,
     dimensions: int,
     side: float | None,
     reach: float,
@@ -67,18 +75,23 @@ def command(
     mqtt = chosen_broker(config, url, prefix) if config or url else None
     if port and mqtt:
         raise click.UsageError("feed a serial port or a broker, not both")
-    radio = TextbookRadio(reach, fading_edge=True, shadowing_db=shadowing)
+    _refuse_given(["side", "reach", "shadowing"] if layout == "building" else ["floors"], layout)
     try:
-        site = simulate(
-            layout,
-            nodes,
-            anchors=anchors,
-            dimensions=dimensions,
-            side=side,
-            radio=radio,
-            spread_anchors=True,
-            seed=seed,
-        )
+        if layout == "building":
+            anchors = ANCHORS_A_FLOOR * floors if anchors is None else anchors
+            nodes = nodes or NODES_A_FLOOR * floors
+            site = simulate_building(nodes, floors, anchors=anchors, dimensions=dimensions, seed=seed)
+        else:
+            site = simulate(
+                layout,
+                nodes or NODES,
+                anchors=ANCHORS if anchors is None else anchors,
+                dimensions=dimensions,
+                side=side,
+                radio=TextbookRadio(reach, fading_edge=True, shadowing_db=shadowing),
+                spread_anchors=True,
+                seed=seed,
+            )
     except ValueError as error:
         raise InputError(str(error)) from error
     if not len(site.links().tx):
@@ -96,9 +109,16 @@ def command(
             _feed_broker(broadcasts, mqtt)
 
 
+def _refuse_given(options: list[str], layout: str) -> None:
+    for name in options:
+        if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
+            raise click.UsageError(f"--{name} does not apply to --layout {layout}")
+
+
 def _write(site: SimulatedSite, trace: Iterator[Packet] | None, folder: Path, force: bool) -> None:
     """A real survey may be lying there, so nothing is overwritten by other content unless that was asked for."""
-    texts = {folder / "anchors.csv": _positions(site.anchors), folder / "truth.csv": _positions(site.truth)}
+    tables = {"anchors.csv": site.anchors, "truth.csv": site.truth}
+    texts = {folder / name: _positions(points, site.floors) for name, points in tables.items()}
     changed = {path: text for path, text in texts.items() if not path.exists() or path.read_bytes() != text}
     traces = [folder / "trace.csv"] if trace else []
     for path in [*changed, *traces]:
@@ -113,10 +133,13 @@ def _write(site: SimulatedSite, trace: Iterator[Packet] | None, folder: Path, fo
     click.echo(f"The site is in {', '.join(map(str, [*texts, *traces]))}.", err=True)
 
 
-def _positions(points: Anchors) -> bytes:
+def _positions(points: Anchors, floors: Mapping[str, int]) -> bytes:
     text = io.StringIO()
     rows = [[node, *(round(value, 3) for value in point)] for node, point in sorted(points.items())]
-    write_table(text, ["node", "x", "y", "z"][: len(rows[0]) if rows else 3], rows)
+    header = ["node", "x", "y", "z"][: len(rows[0]) if rows else 3]
+    if floors:
+        header, rows = [*header, "floor"], [[*row, floors[str(row[0])]] for row in rows]
+    write_table(text, header, rows)
     return text.getvalue().encode()
 
 

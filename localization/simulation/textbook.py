@@ -1,4 +1,4 @@
-"""Seeded sites with log-normal shadowing, as an averaged link matrix or as a stream of packets."""
+"""Seeded sites, with log-normal shadowing or in a building, as an averaged link matrix or as a stream of packets."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,6 +11,9 @@ from motemap.localization.links import Floats, Indices, Links
 from motemap.localization.simulation.layouts import lay_out, side_for
 
 Seed = int | np.random.Generator
+
+SENSITIVITY_DBM = -105  # of the best 2.4 GHz radios
+MOST_IN_BUILDING = 2000  # nodes; every pair's path is traced
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ class SimulatedSite:
     surveyed: Indices  # the rows that are anchors
     level: Floats
     radio: TextbookRadio
+    storeys: Indices | None = None  # each node's floor, in a building
 
     @property
     def truth(self) -> dict[str, tuple[float, ...]]:
@@ -55,6 +59,10 @@ class SimulatedSite:
     @property
     def anchors(self) -> dict[str, tuple[float, ...]]:
         return {self.nodes[row]: tuple(self.points[row].tolist()) for row in self.surveyed}
+
+    @property
+    def floors(self) -> dict[str, int]:
+        return {} if self.storeys is None else dict(zip(self.nodes, self.storeys.tolist(), strict=True))
 
     def links(self, measure: Literal["rssi", "range", "connectivity"] = "rssi", readings: int = 5) -> Links:
         """The link matrix without packet noise. Ranges are what the true path-loss model makes of the levels."""
@@ -94,17 +102,46 @@ def simulate(
 
     Anchors are drawn at random, or with `spread_anchors` as an installer would pick them: far from each other.
     """
-    if not 0 <= anchors <= nodes:
-        raise ValueError(f"{nodes} nodes cannot hold {anchors} anchors")
+    _check_anchors(anchors, nodes)
     rng, radio = np.random.default_rng(seed), radio or TextbookRadio()
     side = side or side_for(layout, nodes, neighbours, radio.reach, dimensions)
     points = lay_out(layout, nodes, side, dimensions, rng)
-    distance = np.sqrt(sum(np.subtract.outer(axis, axis) ** 2 for axis in points.T))
+    distance = _distances(points)
     level = _levels(distance, radio, rng)
     surveyed = _far_apart(distance, anchors) if spread_anchors else rng.permutation(nodes)[:anchors]
-    return SimulatedSite(
-        tuple(f"n{row:0{len(str(nodes - 1))}}" for row in range(nodes)), points, surveyed, level, radio
-    )
+    return SimulatedSite(_names(nodes), points, surveyed, level, radio)
+
+
+def simulate_building(nodes: int, floors: int, *, anchors: int, dimensions: int = 2, seed: Seed = 0) -> SimulatedSite:
+    """The seed draws the plan, the walls and the radios. Anchors are shared among the floors, and spread over each."""
+    from motemap.localization.simulation.buildings import random_deployment  # it imports SciPy
+
+    _check_anchors(anchors, nodes)
+    if not 2 * floors <= nodes <= MOST_IN_BUILDING:
+        raise ValueError(f"this building takes {2 * floors} to {MOST_IN_BUILDING:,} nodes, not {nodes:,}")
+    deployment = random_deployment(nodes, np.random.default_rng(seed), floors)
+    rank_on_floor = np.arange(nodes) - np.searchsorted(deployment.floors, deployment.floors)
+    floors_in_turn = deployment.floors[np.argsort(rank_on_floor, kind="stable")]
+    surveyed = []
+    for floor, wanted in enumerate(np.bincount(floors_in_turn[:anchors])):
+        members = np.flatnonzero(deployment.floors == floor)
+        surveyed += members[_far_apart(_distances(deployment.points[members, :2]), wanted)].tolist()
+    level = np.where(deployment.level >= SENSITIVITY_DBM, deployment.level, np.nan)
+    points = deployment.points[:, :dimensions]
+    return SimulatedSite(_names(nodes), points, np.array(surveyed, int), level, TextbookRadio(), deployment.floors)
+
+
+def _check_anchors(anchors: int, nodes: int) -> None:
+    if not 0 <= anchors <= nodes:
+        raise ValueError(f"{nodes} nodes cannot hold {anchors} anchors")
+
+
+def _names(nodes: int) -> tuple[str, ...]:
+    return tuple(f"n{row:0{len(str(nodes - 1))}}" for row in range(nodes))
+
+
+def _distances(points: Floats) -> Floats:
+    return np.asarray(np.sqrt(sum(np.subtract.outer(axis, axis) ** 2 for axis in points.T)))
 
 
 def _levels(distance: Floats, radio: TextbookRadio, rng: np.random.Generator) -> Floats:
@@ -127,5 +164,6 @@ def _far_apart(distance: Floats, count: int) -> Indices:
     chosen: list[int] = []
     for _ in range(count):
         gap = distance[chosen].min(axis=0) if chosen else distance.sum(axis=0)
+        gap[chosen] = -1  # nodes on one pole are no distance apart
         chosen.append(int(gap.argmax()))
     return np.array(chosen, dtype=np.intp)

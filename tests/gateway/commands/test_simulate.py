@@ -61,6 +61,19 @@ def test_feeds_a_broker(tmp_path, readings, mosquitto):
 
 def test_what_cannot_work_is_explained(tmp_path):
     assert "cannot hold 7 anchors" in simulate(tmp_path, "--anchors", "7").stderr
+    assert "--floors does not apply" in simulate(tmp_path, "--floors", "2").stderr
+    assert "--side does not apply" in simulate(tmp_path, "--layout", "building", "--side", "9").stderr
+    assert "takes 8 to 2,000 nodes" in simulate(tmp_path, "--layout", "building", "--floors", "4").stderr
     assert "within reach" in simulate(tmp_path, "--side", "90000").stderr
     assert "cannot write to" in simulate(tmp_path, "--serial", str(tmp_path / "absent")).stderr
     assert "cannot connect to the broker" in simulate(tmp_path, "--mqtt", f"mqtt://127.0.0.1:{free_port()}").stderr
+
+
+def test_a_building_has_anchors_on_every_floor(tmp_path):
+    for folder in ("one", "again"):
+        simulate(tmp_path / folder, "--layout", "building", "--floors", "4", "--nodes", "30", "--anchors", "12")
+    files = contents(tmp_path / "one")
+    assert files == contents(tmp_path / "again")
+    anchors, truth = (files[name].splitlines() for name in ("anchors.csv", "truth.csv"))
+    assert (truth[0], len(truth), set(anchors) < set(truth)) == ("node,x,y,floor", 31, True)
+    assert [row["floor"] for row in csv.DictReader(anchors)] == list("000111222333")
