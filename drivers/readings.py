@@ -1,12 +1,12 @@
 """What every decoder produces."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count
 from math import inf, nan
 from operator import itemgetter
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,9 @@ from motemap.drivers.errors import InputError as InputError
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
-Measure = Literal["rssi", "range", "connectivity"]
+Measure = Literal["rssi", "lqi", "range", "connectivity"]  # "lqi" is any scale that only rises with the level
+MEASURES: tuple[Measure, ...] = get_args(Measure)
+RSSI, LQI, RANGE, CONNECTIVITY = range(len(MEASURES))
 NO_CHANNEL = -1
 NO_SEQ = -1
 SEQ_MODULUS = 2**32  # firmware may print an unsigned counter as signed, so a negative seq wraps around
@@ -31,7 +33,7 @@ LIMITS = {
 
 
 class Reading(NamedTuple):
-    """`rx` measured `value` (dBm, metres, or 1 for a bare link) from `tx`, as the mean of `readings` packets."""
+    """`rx` measured `value` (dBm, LQI, metres, or 1 for a bare link) from `tx`, as the mean of `readings` packets."""
 
     tx: str
     rx: str
@@ -54,12 +56,6 @@ def in_range(field: str, values: Floats | Integers) -> Mask:
     return np.isfinite(values) & (values >= low) & (values <= high)
 
 
-def one_measure(measures: Collection[Measure]) -> Measure:
-    if len(measures) > 1:
-        raise InputError(f"{' and '.join(sorted(measures))} readings cannot be mixed")
-    return next(iter(measures), "rssi")
-
-
 @dataclass(frozen=True, slots=True, eq=False)
 class Batch:
     """Readings in columns, so that large inputs need no object per row. `tx` and `rx` index `nodes`."""
@@ -73,7 +69,7 @@ class Batch:
     seq: Integers
     readings: Floats
     spread: Floats
-    measure: Measure = "rssi"
+    measures: Integers  # index MEASURES
     rejected: Sequence[str] = ()  # the cause for each packet that gave no reading
 
     @classmethod
@@ -88,19 +84,20 @@ class Batch:
 
     @classmethod
     def from_columns(
-        cls, nodes: Sequence[str], measure: Measure = "rssi", rejected: Sequence[str] = (), **columns: object
+        cls, nodes: Sequence[str], measure: Measure | Integers = "rssi", rejected: Sequence[str] = (), **columns: object
     ) -> Self:
-        """Columns are named as in `Reading`; those left out take its defaults."""
+        """Columns are named as in `Reading`; those left out take its defaults. `measure` is of all rows, or of each."""
         given = {name: np.asarray(column, COLUMNS[name]) for name, column in columns.items()}
         rest = {name: np.full(len(given["tx"]), DEFAULTS[name], COLUMNS[name]) for name in COLUMNS.keys() - given}
-        return cls(nodes, measure=measure, rejected=rejected, **given, **rest)  # type: ignore[arg-type]
+        measures = np.full(len(given["tx"]), MEASURES.index(measure)) if isinstance(measure, str) else measure
+        return cls(nodes, measures=measures, rejected=rejected, **given, **rest)  # type: ignore[arg-type]
 
     @classmethod
     def join(cls, batches: Sequence[Self]) -> Self:
         """One batch with the rows of all, in order."""
         if len(batches) < 2:
             return batches[0] if batches else cls.of()
-        measure = one_measure({batch.measure for batch in batches if len(batch)})
+        measures = np.concatenate([batch.measures for batch in batches])
         starts = np.cumsum([0] + [len(batch.nodes) for batch in batches[:-1]])
         shift = np.repeat(starts, [len(batch) for batch in batches])
         columns = {name: np.concatenate([getattr(batch, name) for batch in batches]) for name in COLUMNS}
@@ -108,7 +105,7 @@ class Batch:
         columns["rx"] += shift
         nodes = list(chain.from_iterable(batch.nodes for batch in batches))
         rejected = list(chain.from_iterable(batch.rejected for batch in batches))
-        return cls.from_columns(nodes, measure, rejected, **columns).renamed(nodes)
+        return cls.from_columns(nodes, measures, rejected, **columns).renamed(nodes)
 
     def renamed(self, names: Sequence[str]) -> Self:
         """With `names` in place of `nodes`. Nodes of one name become one, and those that no row uses are left out."""
@@ -121,7 +118,20 @@ class Batch:
 
     def select(self, rows: Mask | Integers | slice) -> Self:
         """Some of the rows. `nodes` and `rejected` stay as they are."""
-        return replace(self, **{name: getattr(self, name)[rows] for name in COLUMNS})
+        return replace(self, **{name: getattr(self, name)[rows] for name in (*COLUMNS, "measures")})
+
+    def by_measure(self) -> list[Self]:
+        """A batch for each measure that has rows."""
+        present = np.flatnonzero(np.bincount(self.measures))
+        if len(present) == 1:
+            return [self]
+        return [self.select(self.measures == code).renamed(self.nodes) for code in present]
+
+    @property
+    def measure(self) -> Measure:
+        """Of a batch from `by_measure`."""
+        (code,) = np.flatnonzero(np.bincount(self.measures)).tolist() or [RSSI]
+        return MEASURES[int(code)]
 
     def __iter__(self) -> Iterator[Reading]:
         tx, rx, *rest = (getattr(self, name).tolist() for name in COLUMNS)

@@ -9,10 +9,11 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from motemap.drivers.ids import clean_id, id_faults
-from motemap.drivers.readings import Batch, Floats, Mask
+from motemap.drivers.readings import LQI, MEASURES, RANGE, RSSI, Batch, Floats, Mask
 
 WEAKEST_DBM, STRONGEST_DBM = -126, 10
 LONGEST_RANGE = 1e6  # metres
+LARGEST_LQI = 1e6
 MARKERS = (0, -1, 127, -127, -128, 255, 32767, -32768, 65535, -999, -9999)  # what firmware writes for "not measured"
 
 OUT_OF_RANGE = f"a level that no radio reports (outside {WEAKEST_DBM} to {STRONGEST_DBM} dBm)"
@@ -24,6 +25,7 @@ class Rejection(StrEnum):
     MISSING = "a missing-value marker or an empty level"
     SELF_LINK = "a node is given as hearing itself"
     NOT_RANGE = "a range that is not a positive number of metres"
+    NOT_LQI = f"an LQI beyond {LARGEST_LQI:,.0f} either way"
     NOT_DBM = OUT_OF_RANGE
     LOOKS_UNSIGNED = (
         f'{OUT_OF_RANGE}: 128 to 254 look like unsigned bytes, for which there is the option levels = "unsigned"'
@@ -37,6 +39,7 @@ class Rejection(StrEnum):
 class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The options that every format takes."""
 
+    measure: Literal["rssi", "lqi", "range"] = "rssi"  # what stands where the format has its RSSI
     levels: Literal["signed", "unsigned", "negated"] = "signed"
     offset: Annotated[float, Meta(ge=-1000, le=1000)] = 0  # dB to add
 
@@ -47,6 +50,10 @@ def screen(batch: Batch, options: Options, aliases: Mapping[str, str]) -> Batch:
         return replace(batch, nodes=())
     names = [aliases.get(node, node) for node in map(clean_id, batch.nodes)]
     written = batch.value
+    if options.measure != "rssi":
+        batch = replace(
+            batch, measures=np.where(batch.measures == RSSI, MEASURES.index(options.measure), batch.measures)
+        )
     batch = replace(batch.renamed(names), value=_to_dbm(batch, options), time=_to_seconds(batch.time))
     good = (batch.tx != batch.rx) & (batch.readings > 0) & _plausible(batch)
     bad_ids = id_faults(batch.nodes)
@@ -60,11 +67,10 @@ def screen(batch: Batch, options: Options, aliases: Mapping[str, str]) -> Batch:
 
 def _to_dbm(batch: Batch, options: Options) -> Floats:
     value = batch.value
-    if batch.measure != "rssi":
-        return value
     if options.levels == "unsigned":
         value = np.where((value >= 128) & (value < 256), value - 256, value)
-    return options.offset - value if options.levels == "negated" else options.offset + value
+    dbm = options.offset - value if options.levels == "negated" else options.offset + value
+    return np.where(batch.measures == RSSI, dbm, batch.value)
 
 
 def _to_seconds(time: Floats) -> Floats:
@@ -78,10 +84,9 @@ def _to_seconds(time: Floats) -> Floats:
 
 def _plausible(batch: Batch) -> Mask:
     value = batch.value
-    if batch.measure == "rssi":
-        measured: Mask = (value != 0) & (value != -1)
-        return measured & (value >= WEAKEST_DBM) & (value <= STRONGEST_DBM)
-    return (value > 0) & (value <= LONGEST_RANGE)
+    as_dbm = (value != 0) & (value != -1) & (value >= WEAKEST_DBM) & (value <= STRONGEST_DBM)
+    as_lqi, as_range = np.abs(value) <= LARGEST_LQI, (value > 0) & (value <= LONGEST_RANGE)
+    return np.where(batch.measures == RSSI, as_dbm, np.where(batch.measures == LQI, as_lqi, as_range))
 
 
 def _causes(bad: Batch, bad_ids: Mapping[int, str]) -> list[str]:
@@ -90,7 +95,8 @@ def _causes(bad: Batch, bad_ids: Mapping[int, str]) -> list[str]:
     tests = {
         Rejection.MISSING: np.isnan(value) | (bad.readings == 0),
         Rejection.SELF_LINK: bad.tx == bad.rx,
-        Rejection.NOT_RANGE: np.full(len(bad), bad.measure == "range"),
+        Rejection.NOT_RANGE: bad.measures == RANGE,
+        Rejection.NOT_LQI: bad.measures == LQI,
         Rejection.LOOKS_UNSIGNED: (value >= 128) & (value < 255),
         Rejection.LOOKS_RAW: (value > STRONGEST_DBM) & (value < 127),
         Rejection.NOT_DBM: ~np.isin(value, MARKERS),

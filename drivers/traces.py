@@ -9,7 +9,7 @@ from motemap.drivers.errors import InputError, RowError
 from motemap.drivers.files import Pathname, Progress, errors_in, file_name, read_chunks
 from motemap.drivers.formats import make_decoder, recognize
 from motemap.drivers.limits import MAX_NODES
-from motemap.drivers.readings import Batch, Measure, one_measure
+from motemap.drivers.readings import Batch
 from motemap.drivers.screening import Options, Rejection, screen
 from motemap.drivers.tables.readings import READINGS, to_batch
 from motemap.drivers.tables.rows import MemoryTable
@@ -29,15 +29,12 @@ def read_traces(
     if format:
         make_decoder(format, options)  # a wrong option is not the file's fault
     nodes: set[str] = set()
-    measures: set[Measure] = set()
     for path in paths:
         with errors_in(path):
             batches = _decode(read_chunks(path, progress), format, options, aliases)
             for batch in _report_skipped(batches, file_name(path)):
                 nodes.update(batch.nodes)
-                measures.add(batch.measure)
                 _check_node_count(len(nodes))
-                one_measure(measures)
                 yield batch
 
 

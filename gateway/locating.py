@@ -5,34 +5,37 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from motemap.drivers.errors import InputError
 from motemap.drivers.traces import read_traces
 from motemap.gateway.config.tables import is_rectangle
 from motemap.gateway.output.progress import progress
 from motemap.gateway.output.site_map import describe, scored
 from motemap.gateway.site import Surveyed
-from motemap.localization.links import Anchors, Bounds, Links
-from motemap.storage.average import average
+from motemap.localization.links import Bounds, Links
+from motemap.storage.average import average_by_measure
 from motemap.storage.site_map import SiteMap
 
 
 def read_links(
     paths: Sequence[str | Path], input_format: str | None, options: Mapping[str, Any], aliases: Mapping[str, str]
-) -> Links:
+) -> list[Links]:
     size = sum(map(os.path.getsize, paths)) if all(map(os.path.isfile, paths)) else None
     with progress("Reading", size) as advance:
-        return average(read_traces(paths, input_format, options, aliases, advance))
+        return average_by_measure(read_traces(paths, input_format, options, aliases, advance))
 
 
-def locate(links: Links, anchors: Surveyed, truth: Anchors | None, **settings: Any) -> SiteMap:
-    """The map, scored if the truth is known. The solve never sees the truth."""
+def locate(links: Sequence[Links], anchors: Surveyed, truth: Surveyed | None, **settings: Any) -> SiteMap:
+    """The map with each radio's gains, scored if the truth is known. The solve never sees the truth."""
     from motemap.localization.solve import solve
 
-    if not len(links.tx):
+    if not links:
         raise InputError("the input holds no readings")
     _check(settings["bounds"], settings["dimensions"])
-    site_map = describe(solve(links, anchors.points, **settings), frame=anchors.frame)
-    return site_map if truth is None else scored(site_map, truth)
+    solution = solve(links, anchors.points, floors=anchors.floors, rough=anchors.rough, **settings)
+    site_map = replace(describe(solution, frame=anchors.frame), gains=solution.gains)
+    return site_map if truth is None else scored(site_map, truth.points, truth.floors)
 
 
 def _check(bounds: Bounds | None, dimensions: int | None) -> None:

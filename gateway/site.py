@@ -1,5 +1,6 @@
 """What is known of the site: anchors, heights, aliases and truth, in its metres even if surveyed in degrees."""
 
+import logging
 import math
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -10,42 +11,54 @@ from motemap.gateway.config import Config
 from motemap.gateway.geo import Frame
 from motemap.localization.links import Anchors
 
+log = logging.getLogger(__name__)
+
 WIDEST_SITE = 50_000  # metres
+COUNTED_TWICE = (
+    "%s holds positions that motemap estimated. If they came from these radios in these places, their errors"
+    " repeat in the readings, and the new radii will be too small. Keep only the rows that were surveyed or listed."
+)
 
 
 class Surveyed(NamedTuple):
+    """A table of anchors or of true positions."""
+
     points: Anchors
     frame: Frame | None = None  # given if the points were surveyed in latitude and longitude
+    floors: Mapping[str, int] = {}
+    rough: Mapping[str, float] = {}  # the radius95 of the points that are not exact
 
 
 class Site(NamedTuple):
-    anchors: Anchors
+    anchors: Anchors  # rough positions too
     frame: Frame | None
     heights: Mapping[str, float]
     aliases: Mapping[str, str]
+    floors: Mapping[str, int] = {}
+    rough: Mapping[str, float] = {}
 
 
 def read_site(config: Config) -> Site:
     aliases = read_aliases(config.aliases) if config.aliases else {}
     surveyed = read_anchors(config.anchors, aliases) if config.anchors else Surveyed({})
     heights = read_heights(config.heights, aliases=aliases) if config.heights else {}
-    return Site(surveyed.points, surveyed.frame, heights, aliases)
+    return Site(surveyed.points, surveyed.frame, heights, aliases, surveyed.floors, surveyed.rough)
 
 
 def read_anchors(source: TableSource, aliases: Mapping[str, str] | None = None) -> Surveyed:
     """In degrees, the first anchor is the origin, so that adding anchors below it leaves every x and y as it was."""
-    points, geographic = read_positions(source, aliases=aliases or {})
-    if not geographic or not points:
-        return Surveyed(points)
-    frame = Frame(*next(iter(points.values()))[:2])
-    return Surveyed(_flattened(points, frame, source), frame)
+    points, geographic, floors, rough, estimated = read_positions(source, aliases)
+    if estimated:
+        log.warning(COUNTED_TWICE, source)
+    frame = Frame(*next(iter(points.values()))[:2]) if geographic and points else None
+    return Surveyed(_flattened(points, frame, source) if frame else points, frame, floors, rough)
 
 
-def read_truth(source: TableSource, aliases: Mapping[str, str], frame: Frame | None) -> Anchors:
-    points, geographic = read_positions(source, aliases=aliases)
+def read_truth(source: TableSource, aliases: Mapping[str, str], frame: Frame | None) -> Surveyed:
+    points, geographic, floors, *_ = read_positions(source, aliases)
     if geographic != (frame is not None):
         raise InputError(f"{source}: give the truth as the anchors are given, both in metres or both in degrees")
-    return _flattened(points, frame, source) if frame else points
+    return Surveyed(_flattened(points, frame, source) if frame else points, frame, floors)
 
 
 def _flattened(degrees: Anchors, frame: Frame, source: TableSource) -> Anchors:

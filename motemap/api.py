@@ -32,11 +32,13 @@ def locate(
 
     readings: a path or a list of paths; a DataFrame or a dict with the columns tx, rx and rssi; rows, as dicts or
         as (tx, rx, rssi); or a matrix with a row per sender, in which NaN or 0 is a pair that was not heard.
-    anchors, truth: a path, a DataFrame, or {node: (x, y)} in metres. The truth is only used to report the error.
+        A table may have lqi, range and link beside or in place of rssi.
+    anchors, truth: a path, a DataFrame, {node: (x, y)} in metres, or {node: {"x": ..., "y": ..., "floor": ...}}.
+        An anchor with a radius95 is a rough position. The truth is only used to report the error.
     heights: a path, a DataFrame, or {node: z}.
     aliases: a path, a DataFrame, or {alias: node}.
     nodes: the ids of a matrix's rows and columns; by default 0, 1, 2 and so on.
-    measure: what a matrix or unnamed rows hold: "rssi" (dBm), "range" (metres) or "connectivity".
+    measure: what a matrix or unnamed rows hold: "rssi" (dBm), "lqi", "range" (metres) or "connectivity".
 
     The other arguments are the options of `motemap locate`. Raises InputError or SolveError, both ValueErrors.
     """
@@ -45,7 +47,7 @@ def locate(
     from motemap.drivers.traces import read_columns
     from motemap.gateway import locating
     from motemap.gateway.site import Surveyed, read_anchors, read_truth
-    from motemap.storage.average import average
+    from motemap.storage.average import average_by_measure
 
     if isinstance(aliases, Mapping):
         aliases = [(node, alias) for alias, node in aliases.items()]
@@ -56,7 +58,8 @@ def locate(
     if paths := _paths(readings):
         links = locating.read_links(paths, input_format, options or {}, names)
     else:
-        links = average([read_columns(MemoryTable("readings", readings_table(readings, nodes, measure)), names)])
+        table = MemoryTable("readings", readings_table(readings, nodes, measure))
+        links = average_by_measure([read_columns(table, names)])
     settings = {
         "method": method,
         "refine": refine,
@@ -65,7 +68,7 @@ def locate(
         "dimensions": dimensions,
     }
     with threadpool_limits(1):
-        return Result(locating.locate(links, surveyed, true, **settings), true)
+        return Result(locating.locate(links, surveyed, true, **settings), true.points if true else None)
 
 
 def _paths(data: Any) -> list[str]:

@@ -10,7 +10,12 @@ from motemap.drivers.tables.cells import to_cell
 from motemap.localization.links import Floats
 
 Columns = dict[str, list[Any]]
-HEADERS = {"rssi": ("tx", "rx", "rssi"), "range": ("tx", "rx", "range"), "connectivity": ("tx", "rx")}
+HEADERS = {
+    "rssi": ("tx", "rx", "rssi"),
+    "lqi": ("tx", "rx", "lqi"),
+    "range": ("tx", "rx", "range"),
+    "connectivity": ("tx", "rx"),
+}
 
 
 def readings_table(data: Any, nodes: Sequence[Any] | None, measure: str) -> Columns:

@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 
 
 class Result(Mapping[str, SimpleNamespace]):
-    """Node id to its position, which has `node`, `x`, `y`, `z`, `radius95` and `status`. What is unknown is None."""
+    """Node id to its position, which has `node`, `x`, `y`, `z`, `radius95` and `status`. What is unknown is None.
+
+    On a site with floors it also has `floor` and `floor_probability`.
+    """
 
     def __init__(self, site_map: SiteMap, truth: Anchors | None) -> None:
         self._map = site_map
@@ -30,6 +33,7 @@ class Result(Mapping[str, SimpleNamespace]):
         self.advice: list[str] = fields["advice"]
         self.survey = SimpleNamespace(**fields["survey"])
         self.channel = SimpleNamespace(**fields["channel"]) if fields["channel"] else None
+        self.gains = {node: SimpleNamespace(**gain) for node, gain in fields["gains"].items()}
         self.accuracy = SimpleNamespace(**fields["accuracy"]) if truth is not None else None
 
     def __getitem__(self, node: str | int) -> SimpleNamespace:
@@ -59,17 +63,22 @@ class Result(Mapping[str, SimpleNamespace]):
         import pandas
 
         frame = pandas.DataFrame([vars(position) for position in self.values()]).set_index("node")
-        return frame.astype(dict.fromkeys(frame.columns.drop("status"), float))
+        return frame.astype({name: "Int64" if name == "floor" else float for name in frame.columns.drop("status")})
 
-    def plot(self, axes: "Axes | None" = None) -> "Axes":
-        """Draws the map on matplotlib axes, by default those of a new figure."""
-        from motemap.gateway.output.plot import draw
+    def plot(self, axes: "Axes | None" = None, floor: int | None = None) -> "Axes":
+        """Draws the map, or one floor of it, on matplotlib axes.
+
+        By default they are those of a new figure, which has a panel per floor. The first panel is returned.
+        """
+        from motemap.gateway.output.plot import draw, draw_figure
 
         if axes is None:
             from matplotlib import pyplot
 
+            if floor is None and self._map.floors:
+                return draw_figure(pyplot.figure(), self._map, self._truth)[0]
             axes = pyplot.figure().add_subplot()
-        draw(axes, self._map, self._truth)
+        draw(axes, self._map, self._truth, floor)
         return axes
 
     def save_plot(self, path: str | Path) -> None:

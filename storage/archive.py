@@ -8,20 +8,12 @@ from typing import Self
 
 from sqlalchemy import Connection, select
 
-from motemap.drivers.readings import Measure
 from motemap.localization.links import Links
 from motemap.storage import buckets, journal, schema
 from motemap.storage.damage import Damage
 from motemap.storage.database import Database, get_block, get_state
 from motemap.storage.history import History
-from motemap.storage.sums import Sums
-
-
-class SumsByMeasure(dict[Measure, Sums]):
-    """Levels, ranges and bare links are summed apart."""
-
-    def __missing__(self, measure: Measure) -> Sums:
-        return self.setdefault(measure, Sums(measure))
+from motemap.storage.sums import SumsByMeasure
 
 
 @dataclass
@@ -32,14 +24,13 @@ class Window:
     packed: list[tuple[buckets.Header, bytes]] = field(default_factory=list)
     sums: SumsByMeasure = field(default_factory=SumsByMeasure)
 
-    def links(self) -> Links:
-        """The averaged links. Of several measures, the one with the most links is used. It empties the window."""
+    def links(self) -> list[Links]:
+        """The averaged links of each measure. It empties the window."""
         while self.packed:
             bucket, data = self.packed.pop()
             with self.damage.skipping("buckets", bucket.id, bucket.start):
                 self.sums[bucket.measure].add_packed(data)
-        found = [self.sums.pop(measure).links() for measure in sorted(self.sums)]
-        return max(found, key=lambda links: len(links.tx)) if found else Sums().links()
+        return self.sums.take_links()
 
 
 class Archive:
@@ -67,7 +58,7 @@ class Archive:
                         sums[packed.measure].add(packed.entry().batch)
         return sums
 
-    def recent(self, seconds: float) -> Links:
+    def recent(self, seconds: float) -> list[Links]:
         return Window(self.damage, sums=self.sums(seconds)).links()
 
     def size(self) -> int:

@@ -4,22 +4,29 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from motemap.drivers.readings import NO_CHANNEL, Batch, InputError
+from motemap.drivers.readings import NO_CHANNEL, Batch
 from motemap.localization.links import Links
 from motemap.storage.repeats import Repeats
-from motemap.storage.sums import Sums
+from motemap.storage.sums import Sums, SumsByMeasure
+
+
+def average_by_measure(batches: Iterable[Batch]) -> list[Links]:
+    """For each measure, an entry per directed link and channel, in sorted order. Copies of a packet count once."""
+    repeats, sums = Repeats(), SumsByMeasure()
+    for batch in batches:
+        for part in repeats.drop(batch).by_measure():
+            sums[part.measure].add(part)
+    return sums.take_links()
 
 
 def average(batches: Iterable[Batch]) -> Links:
-    """One entry per directed link and channel, in sorted order. Copies of a numbered packet count once."""
-    repeats = Repeats()
-    sums: Sums | None = None
-    for batch in filter(len, batches):
-        sums = sums or Sums(batch.measure)
-        if batch.measure != sums.measure:
-            raise InputError(f"{sums.measure} and {batch.measure} readings cannot be mixed")
-        sums.add(repeats.drop(batch))
-    return (sums or Sums()).links()
+    """For readings that are all of one measure."""
+    (links,) = average_by_measure(batches) or [Sums().links()]
+    return links
+
+
+def nodes_of(measures: Iterable[Links]) -> set[str]:
+    return {node for links in measures for node in links.nodes}
 
 
 def over_channels(links: Links) -> Links:

@@ -103,6 +103,6 @@ def _differ(stored: SiteMap, site_map: SiteMap) -> bool:
 
 
 def _changed(old: MapPosition, new: MapPosition) -> bool:
-    if (old.node, old.status, old.x is None) != (new.node, new.status, new.x is None):
+    if (old.node, old.status, old.floor, old.x is None) != (new.node, new.status, new.floor, new.x is None):
         return True
     return old.distance(new) > max(SMALLEST_STEP, STEP_OF_RADIUS * (new.radius95 or 0))

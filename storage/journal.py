@@ -18,7 +18,7 @@ MOST_KEPT_ROWS = 1000  # per source
 
 
 class Entry(NamedTuple):
-    """Readings from one source, filed under one time on the store's clock."""
+    """Readings from one source, filed under one time on the store's clock. The store takes one measure an entry."""
 
     source: str
     time: float

@@ -1,9 +1,9 @@
 """Tells a packet that was heard before from a new one, by its sequence number.
 
-Two readings are one packet when link, channel, number and value agree and they are close in time. Counters come round
-again, so each source's readings of a link are divided into runs: a new one starts where the counter wraps, or where a
-number returns with another value, as after a reboot. What a source repeats within a run is a copy. What it repeats in
-a later run is a new packet, unless another source has already delivered that one too.
+Two readings are one packet when link, channel, measure, number and value agree and they are close in time. Counters
+come round again, so each source's readings of a link are divided into runs: a new one starts where the counter wraps,
+or where a number returns with another value, as after a reboot. What a source repeats within a run is a copy. What it
+repeats in a later run is a new packet, unless another source has already delivered that one too.
 """
 
 from math import inf, isnan
@@ -43,11 +43,11 @@ class _RecentPackets:
         self, batch: Batch, rows: list[int], arrival: float, max_age: float, others: "list[_RecentPackets]"
     ) -> list[int]:
         """Records these rows, and returns those that this source or one of the `others` has delivered before."""
-        columns = (batch.tx, batch.rx, batch.channel, batch.seq, batch.value, batch.time)
+        columns = (batch.tx, batch.rx, batch.channel, batch.measures, batch.seq, batch.value, batch.time)
         nodes, runs, newer, older = batch.nodes, self.runs, self.newer, self.older
-        copies = []
-        for row, tx, rx, channel, seq, value, time in zip(rows, *(c[rows].tolist() for c in columns), strict=True):
-            link = hash((nodes[tx], nodes[rx], channel + 2))  # Python hashes -1 and -2 alike
+        copies, cells = [], [column[rows].tolist() for column in columns]
+        for row, tx, rx, channel, measure, seq, value, time in zip(rows, *cells, strict=True):
+            link = hash((nodes[tx], nodes[rx], channel + 2, measure))  # Python hashes -1 and -2 alike
             packet = hash((link, seq))
             last, run = runs.get(link) or (seq, 0)
             if abs(seq - last) > WRAPS[0] - 2 * WRAP_MARGIN:

@@ -9,7 +9,7 @@ import math
 from msgspec import UNSET, Struct, UnsetType
 
 from motemap.localization.errors import Accuracy
-from motemap.localization.solution import Channel, Status, Survey
+from motemap.localization.solution import Channel, Gain, Status, Survey
 
 
 class MapPosition(Struct, frozen=True):
@@ -21,6 +21,8 @@ class MapPosition(Struct, frozen=True):
     z: float | None
     radius95: float | None
     status: Status
+    floor: int | UnsetType | None = UNSET  # where the site has floors
+    floor_probability: float | UnsetType | None = UNSET
     latitude: float | UnsetType | None = UNSET  # where the anchors are in degrees
     longitude: float | UnsetType | None = UNSET
     error: float | UnsetType | None = UNSET  # where the truth is known
@@ -48,4 +50,10 @@ class SiteMap(Struct, frozen=True):
     moved: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     advice: tuple[str, ...] = ()
+    gains: dict[str, Gain] | UnsetType = UNSET  # of a single solve; the service would repeat them in every map
     accuracy: Accuracy | UnsetType = UNSET  # where the truth is known
+
+    @property
+    def floors(self) -> list[int]:
+        """Those that have a node, from the lowest."""
+        return sorted({position.floor for position in self.positions if isinstance(position.floor, int)})

@@ -15,10 +15,10 @@ from sqlalchemy import Connection
 
 from motemap.drivers.readings import Measure
 from motemap.storage import buckets, journal, schema
-from motemap.storage.archive import Archive, SumsByMeasure, Window, last_time
+from motemap.storage.archive import Archive, Window, last_time
 from motemap.storage.database import Database, get_block, get_state, put_state
 from motemap.storage.journal import Entry
-from motemap.storage.sums import Sums
+from motemap.storage.sums import Sums, SumsByMeasure
 
 LONGEST_BUCKET = 60.0
 BUCKETS_PER_WINDOW = 10

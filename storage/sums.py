@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from motemap.drivers.readings import NO_CHANNEL, Batch, Floats, Integers, Measure
+from motemap.drivers.readings import MEASURES, NO_CHANNEL, Batch, Floats, Integers, Measure
 from motemap.localization.links import Links
 from motemap.storage.packing import pack, unpack
 
@@ -92,6 +92,18 @@ class Sums:
         firsts = np.flatnonzero(np.diff(keys, prepend=-1))
         self._keys = [keys[firsts]]
         self._terms = [np.stack([np.add.reduceat(term[order], firsts) for term in terms])]
+
+
+class SumsByMeasure(dict[Measure, Sums]):
+    """RSSI, LQI, ranges and bare links are summed apart."""
+
+    def __missing__(self, measure: Measure) -> Sums:
+        return self.setdefault(measure, Sums(measure))
+
+    def take_links(self) -> list[Links]:
+        """A table for each measure that has a link. The sums are given up, to free their memory."""
+        tables = [self.pop(measure).links() for measure in MEASURES if measure in self]
+        return [links for links in tables if len(links.tx)]
 
 
 def _join(tx: Integers, rx: Integers, channel: Integers) -> Integers:

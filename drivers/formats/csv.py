@@ -10,7 +10,7 @@ from motemap.drivers.readings import Batch
 from motemap.drivers.screening import Options
 from motemap.drivers.tables.header import Header, Schema, match_header, split_cells
 from motemap.drivers.tables.parser import TableParser, raise_at_line
-from motemap.drivers.tables.readings import READINGS, to_batch
+from motemap.drivers.tables.readings import READINGS, VALUE_COLUMNS, to_batch
 from motemap.drivers.tables.rows import Rows
 
 log = logging.getLogger(__name__)
@@ -83,6 +83,6 @@ class Csv(TableDecoder):
 
 def _warn_of_missed_levels(header: Header) -> None:
     unused = [cell for at, cell in enumerate(header.cells) if at not in header.columns.values() and cell.strip()]
-    if unused and not {"rssi", "range"} & header.columns.keys():
+    if unused and not VALUE_COLUMNS & header.columns.keys():
         names = ", ".join(map(quote, unused[:5]))
-        log.warning("No column is called rssi or range, so the rows are connectivity only. Not used: %s", names)
+        log.warning("No column is called rssi, lqi or range, so the rows are connectivity only. Not used: %s", names)

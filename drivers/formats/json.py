@@ -1,33 +1,62 @@
 """JSON: one reading, one node's report of all that it heard, or a list of either. A stream has one to a line."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from math import nan
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Raw, Struct
 
 from motemap.drivers.decoder import Message, TextDecoder
 from motemap.drivers.errors import quote
-from motemap.drivers.readings import LIMITS, NO_CHANNEL, NO_SEQ, SEQ_MODULUS, Batch, ReadingTuple
+from motemap.drivers.readings import (
+    CONNECTIVITY,
+    LIMITS,
+    LQI,
+    NO_CHANNEL,
+    NO_SEQ,
+    RANGE,
+    SEQ_MODULUS,
+    Batch,
+    ReadingTuple,
+)
 from motemap.drivers.screening import Options
 from motemap.drivers.tables.cells import parse_time
 from motemap.drivers.text import split_lines
 
 BAD_JSON = (ValueError, RecursionError)  # msgspec's errors are ValueErrors
-WITHIN = {field: Meta(ge=low, le=high) for field, (low, high) in LIMITS.items()}
+WITHIN = {name: Meta(ge=low, le=high) for name, (low, high) in LIMITS.items()}
 
 
 class Report(Struct, gc=False):
     rx: str | int
     tx: str | int | None = None
     rssi: float | None = None
+    lqi: float | None = None
+    range: float | None = None
+    link: Any = None  # 1 or true for a bare link
     heard: dict[str, float | None] | None = None
     time: float | str | None = None
     channel: Annotated[int, WITHIN["channel"]] | None = None
     seq: Annotated[int, Meta(ge=LIMITS["seq"][0], le=2**63 - 1)] | None = None  # never a float, so 64 bits are exact
     count: Annotated[float, WITHIN["readings"]] = 1
     spread: Annotated[float, WITHIN["spread"]] = 0
+
+
+@dataclass
+class _Readings:
+    rows: list[ReadingTuple] = field(default_factory=list)
+    measures: dict[int, int] = field(default_factory=dict)  # by row, where it is not an RSSI
+
+    def add(self, measure: int, row: ReadingTuple) -> None:
+        self.measures[len(self.rows)] = measure
+        self.rows.append(row)
+
+    def batch(self) -> Batch:
+        batch = Batch.of(self.rows)
+        batch.measures[list(self.measures)] = list(self.measures.values())
+        return batch
 
 
 _decode_whole = msgspec.json.Decoder(Report | list[Report], strict=False).decode
@@ -45,22 +74,22 @@ class Json(TextDecoder[Options]):
         return fragment[0] + fragment[-1] in ("{}", "[]", "]]")
 
     def decode_lines(self, text: str) -> Batch:
-        readings: list[ReadingTuple] = []
+        readings = _Readings()
         for line in split_lines(text):
             document = line.strip().removesuffix(",")  # a list may be written with an item on each line
             if document.startswith(("{", "[")) and document != "[":
                 self._read(document, readings)
             elif document not in ("[", "]"):
                 self.reject_line(line, "is not JSON with a whole object or list on each line")
-        return Batch.of(readings)
+        return readings.batch()
 
     def decode_messages(self, messages: Sequence[Message]) -> Batch:
-        readings: list[ReadingTuple] = []
+        readings = _Readings()
         for message in messages:
             self._read(message.payload, readings)
-        return Batch.of(readings)
+        return readings.batch()
 
-    def _read(self, document: str | bytes, readings: list[ReadingTuple]) -> None:
+    def _read(self, document: str | bytes, readings: _Readings) -> None:
         try:
             decoded = _decode_whole(document)
         except BAD_JSON as error:
@@ -90,17 +119,28 @@ class Json(TextDecoder[Options]):
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else quote(str(error), 120)
         self.rejected.append(f"not a reading in JSON: {cause}")
 
-    def _add(self, report: Report, readings: list[ReadingTuple]) -> None:
+    def _add(self, report: Report, readings: _Readings) -> None:
         rx, time, seq = str(report.rx), report.time, report.seq
         time = nan if time is None else _seconds(time) if isinstance(time, str) else time
         seq = NO_SEQ if seq is None else seq if seq >= 0 else seq % SEQ_MODULUS
         rest = time, NO_CHANNEL if report.channel is None else report.channel, seq, report.count, report.spread
         if report.heard is not None:
-            readings += [(tx, rx, nan if rssi is None else rssi, *rest) for tx, rssi in report.heard.items()]
-        elif report.tx is not None:
-            readings.append((str(report.tx), rx, nan if report.rssi is None else report.rssi, *rest))
-        else:
+            readings.rows += [(tx, rx, nan if rssi is None else rssi, *rest) for tx, rssi in report.heard.items()]
+            return
+        if report.tx is None:
             self.rejected.append("not a reading in JSON: it needs `tx` and `rssi`, or `heard`")
+            return
+        # As in a table: one level at most and a range beside it, or else a bare link.
+        tx = str(report.tx)
+        if report.rssi is not None:
+            readings.rows.append((tx, rx, report.rssi, *rest))
+        elif report.lqi is not None:
+            readings.add(LQI, (tx, rx, report.lqi, *rest))
+        elif report.range is None:
+            readings.add(CONNECTIVITY, (tx, rx, 1 if report.link == 1 else nan, *rest))
+        if report.range is not None:
+            spread = report.spread if report.rssi is None and report.lqi is None else 0
+            readings.add(RANGE, (tx, rx, report.range, *rest[:-1], spread))
 
 
 def _seconds(time: str) -> float:

@@ -9,7 +9,7 @@ from motemap.drivers.decoder import TextDecoder
 from motemap.drivers.limits import MAX_LOG_LINE
 from motemap.drivers.readings import Batch
 from motemap.drivers.screening import Options
-from motemap.drivers.tables.readings import NUMBER_COLUMNS, to_batch
+from motemap.drivers.tables.readings import NUMBER_COLUMNS, VALUE_COLUMNS, to_batch
 from motemap.drivers.tables.rows import Column, Rows
 from motemap.drivers.text import split_lines
 
@@ -35,7 +35,7 @@ class LogOptions(Options, frozen=True, kw_only=True):
             raise ValueError(f"pattern is not a regular expression: {error}") from None
         if unknown := fields - set(FIELDS):
             raise ValueError(f"pattern names the field {min(unknown)}; there are {', '.join(FIELDS)}")
-        if "tx" not in fields or not fields & {"rssi", "range"}:
+        if "tx" not in fields or not fields & VALUE_COLUMNS:
             raise ValueError(r"pattern needs the fields tx and rssi, as in 'from (?P<tx>\w+) rssi (?P<rssi>-?\d+)'")
         if "rx" not in fields and self.prefix == "none" and self.rx is None:
             raise ValueError("nothing names the receiver; give a prefix, a field rx in the pattern, or the option rx")

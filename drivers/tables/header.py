@@ -10,7 +10,7 @@ from motemap.drivers.errors import InputError, quote
 DELIMITERS = (",", ";", "\t", "|", " ")
 HEADING = re.compile(r"(?P<name>.*?)(?:_?[(\[]_?(?P<unit>[^()\[\]]*?)_?[)\]]|_(?P<suffix>m|dbm))?")
 METRES = {"m", "metre", "metres", "meter", "meters"}
-UNITS = dict.fromkeys(("x", "y", "z", "range"), METRES) | {"rssi": {"dbm", "db"}}
+UNITS = dict.fromkeys(("x", "y", "z", "range", "radius95"), METRES) | {"rssi": {"dbm", "db"}}
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from math import nan
 from typing import NamedTuple
 
@@ -10,7 +11,22 @@ import numpy as np
 
 from motemap.drivers.errors import quote
 from motemap.drivers.ids import id_faults
-from motemap.drivers.readings import COLUMNS, DEFAULTS, SEQ_MODULUS, Batch, Floats, Integers, Mask, Measure, in_range
+from motemap.drivers.readings import (
+    COLUMNS,
+    CONNECTIVITY,
+    DEFAULTS,
+    LQI,
+    MEASURES,
+    RANGE,
+    RSSI,
+    SEQ_MODULUS,
+    Batch,
+    Floats,
+    Integers,
+    Mask,
+    Measure,
+    in_range,
+)
 from motemap.drivers.tables.cells import Cell, parse_count, parse_number, parse_time
 from motemap.drivers.tables.header import Schema
 from motemap.drivers.tables.parser import Reject
@@ -27,6 +43,7 @@ class NumberColumn(NamedTuple):
 
 NUMBER_COLUMNS = {
     "rssi": NumberColumn("value", parse_number, "a number"),
+    "lqi": NumberColumn("value", parse_number, "a number"),
     "range": NumberColumn("value", parse_number, "a number"),
     "time": NumberColumn("time", parse_time, "a time"),
     "channel": NumberColumn("channel", parse_count, "a channel number"),
@@ -34,12 +51,15 @@ NUMBER_COLUMNS = {
     "count": NumberColumn("readings", parse_count, "a number of readings"),
     "spread": NumberColumn("spread", parse_number, "a standard deviation"),
 }
+VALUE_COLUMNS = frozenset(name for name, column in NUMBER_COLUMNS.items() if column.field == "value")
+HEADINGS: dict[Measure, str] = {"rssi": "rssi", "lqi": "lqi", "range": "range", "connectivity": "link"}
 READINGS = Schema(
     required=[("tx", "rx")],
-    optional=list(NUMBER_COLUMNS),
+    optional=[*NUMBER_COLUMNS, "link"],
     synonyms=dict.fromkeys(("src", "sender", "transmitter"), "tx")
     | dict.fromkeys(("dst", "receiver"), "rx")
     | dict.fromkeys(("rss", "mean_rssi", "rssi_mean", "dbm"), "rssi")
+    | dict.fromkeys(("linkquality", "link_quality"), "lqi")
     | dict.fromkeys(("timestamp", "datetime"), "time"),
 )
 
@@ -52,16 +72,16 @@ def to_batch(rows: Rows, reject: Reject, keep: Mask | None = None, **derived: Fl
     if not rows:
         return Batch.of()
     columns = rows.columns
-    measure: Measure = "rssi" if "rssi" in columns else "range" if "range" in columns else "connectivity"
     senders, receivers = columns["tx"], columns["rx"]
     ids = Column.of([*senders.cells, *receivers.cells])
     tx, rx = ids.codes[senders.codes], ids.codes[len(senders.cells) + receivers.codes]
     nodes = [rows.read_id(str(cell)) for cell in ids.cells]
     bad_ids = id_faults(nodes)
-    faults = _by_row(bad_ids, rx) | _by_row(bad_ids, tx)
-    fields = {"value": np.ones(len(rows)), **derived}
+    measures, value, ranges, faults = _values(rows)
+    faults |= _by_row(bad_ids, rx) | _by_row(bad_ids, tx)
+    fields = {"value": value, **derived}
     for name, column in NUMBER_COLUMNS.items():
-        if name in columns and (name != "range" or measure == "range"):
+        if name in columns and name not in VALUE_COLUMNS:
             fields[column.field], found = _checked_column(name, columns[name])
             faults = found | faults
     good = np.ones(len(rows), bool) if keep is None else keep.copy()
@@ -69,7 +89,9 @@ def to_batch(rows: Rows, reject: Reject, keep: Mask | None = None, **derived: Fl
         if good[row]:
             good[row] = False
             reject(rows.numbers[row], faults[row])
-    batch = Batch.from_columns(nodes, measure, (), tx=tx, rx=rx, **fields)
+    batch = Batch.from_columns(nodes, measures, (), tx=tx, rx=rx, **fields)
+    if (both := good & (measures != RANGE) & ~np.isnan(ranges)).any():
+        return _with_ranges(batch, ranges, good, both)
     return batch if good.all() else batch.select(good)
 
 
@@ -86,6 +108,34 @@ def parse_column(column: Column, parse: Callable[[Cell], float] = parse_number) 
             causes[code] = str(error)
     codes = distinct.codes[column.codes]
     return values[codes], _by_row(causes, codes)
+
+
+def _values(rows: Rows) -> tuple[Integers, Floats, Floats, Faults]:
+    """Each row's first measure and its value, its range or NaN, and the faults.
+
+    Beside an RSSI an LQI adds nothing, and neither does a bare link beside any measure.
+    """
+    columns, blank = rows.columns, np.full(len(rows), nan)
+    if not (present := [code for code in (RSSI, LQI, RANGE) if MEASURES[code] in columns]):
+        return np.full(len(rows), CONNECTIVITY), np.ones(len(rows)), blank, {}
+    values, faults = {}, Faults()
+    for code in present:
+        values[code], found = _checked_column(MEASURES[code], columns[MEASURES[code]])
+        needed = np.isnan(values.get(RSSI, blank)) | (code != LQI)
+        faults = {row: cause for row, cause in found.items() if needed[row]} | faults
+    if "link" in columns:
+        values[CONNECTIVITY] = np.where(parse_column(columns["link"])[0] == 1, 1.0, nan)
+    given = [~np.isnan(value) for value in values.values()]
+    measures, value = np.select(given, list(values), present[0]), np.select(given, list(values.values()), nan)
+    return measures, value, values.get(RANGE, blank), faults
+
+
+def _with_ranges(batch: Batch, ranges: Floats, good: Mask, both: Mask) -> Batch:
+    """The good rows, where one with `both` a level and a range gives two readings. Its spread is the level's."""
+    rows = np.repeat(np.arange(len(batch)), good.astype(int) + both)
+    batch, again = batch.select(rows), np.diff(rows, prepend=-1) == 0
+    value, spread = np.where(again, ranges[rows], batch.value), np.where(again, 0.0, batch.spread)
+    return replace(batch, value=value, spread=spread, measures=np.where(again, RANGE, batch.measures))
 
 
 def _checked_column(name: str, column: Column) -> tuple[Floats, Faults]:

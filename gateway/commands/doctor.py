@@ -13,6 +13,7 @@ from motemap.gateway.doctor import network, ports, sources, survey
 from motemap.gateway.doctor.finding import Finding
 from motemap.gateway.output.site_map import plain
 from motemap.gateway.site import read_site
+from motemap.storage.average import nodes_of
 from motemap.storage.database import in_use
 
 COLOURS = {"ok": "green", "note": "yellow", "FIX": "red"}
@@ -41,7 +42,7 @@ def examine(config: LoadedConfig, seconds: float) -> Iterator[Finding]:
         yield Finding("FIX", "site", str(error))
     store, links = survey.check_store(config)
     yield store
-    running, nodes = _is_running(config), set(links.nodes)
+    running, nodes = _is_running(config), nodes_of(links)
     yield from network.check_broker(config, running)
     yield from network.check_page(config, running)
     yield from ports.check_ports(config.source)

@@ -7,8 +7,9 @@ from math import inf
 
 import click
 
-from motemap.drivers.readings import NO_CHANNEL
+from motemap.drivers.readings import MEASURES, NO_CHANNEL, Measure
 from motemap.drivers.tables import write_table
+from motemap.drivers.tables.readings import HEADINGS
 from motemap.gateway.commands.options import config_option
 from motemap.gateway.config import LoadedConfig
 from motemap.gateway.config.durations import Seconds
@@ -28,16 +29,16 @@ def command(config: LoadedConfig, last: float | None) -> None:
     """
     with Archive.open(config.store.url) as archive:
         sums = archive.sums(last or inf)
-    measures = [measure for measure in ("rssi", "range") if measure in sums or (measure == "rssi" and not sums)]
-    write_table(sys.stdout, ["tx", "rx", "channel", *measures, "count", "spread"], [])
-    for measure in sorted(sums):
-        write_table(sys.stdout, None, _rows(sums[measure].links(), measures))
+    measures = [measure for measure in MEASURES if measure in sums] or ["rssi"]
+    write_table(sys.stdout, ["tx", "rx", "channel", *map(HEADINGS.__getitem__, measures), "count", "spread"], [])
+    for links in sums.take_links():
+        write_table(sys.stdout, None, _rows(links, measures))
     if report := archive.damage.report():
         sys.stdout.flush()
         raise click.ClickException(report)
 
 
-def _rows(links: Links, measures: list[str]) -> Iterator[tuple[object, ...]]:
+def _rows(links: Links, measures: list[Measure]) -> Iterator[tuple[object, ...]]:
     for start in range(0, len(links.tx), BLOCK_ROWS):
         rows = slice(start, start + BLOCK_ROWS)
         tx, rx = (map(links.nodes.__getitem__, column[rows].tolist()) for column in (links.tx, links.rx))

@@ -38,7 +38,9 @@ def _plot_path(_context: click.Context, _option: click.Parameter, path: Path | N
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=FILE_OR_STDIN)
-@click.option("--anchors", type=FILE, metavar="CSV", help="Surveyed nodes: node,x,y or node,latitude,longitude.")
+@click.option(
+    "--anchors", type=FILE, metavar="CSV", help="Surveyed nodes: node,x,y, and optionally z, floor, radius95."
+)
 @format_options
 @click.option("--aliases", type=FILE, metavar="CSV", help="Other names of nodes: node,alias.")
 @click.option("--method", type=click.Choice(["auto", *METHODS]), default="auto", show_default=True)
@@ -74,4 +76,4 @@ def command(
     if plot:
         from motemap.gateway.output.plot import save
 
-        save(site_map, true, plot)
+        save(site_map, true.points if true else None, plot)

@@ -17,7 +17,7 @@ from motemap.drivers.errors import InputError
 from motemap.gateway.commands.options import broker_options, chosen_broker
 from motemap.gateway.mqtt.guest import TIMEOUT_SECONDS, guest_client
 from motemap.gateway.output.site_map import plain, remarks
-from motemap.gateway.output.text import COLUMNS, cells, in_order, positions_table
+from motemap.gateway.output.text import COLUMNS, FLOOR_COLUMNS, cells, in_order, positions_table
 from motemap.localization.solution import Status
 from motemap.storage.site_map import SiteMap
 
@@ -28,6 +28,7 @@ STYLES = {Status.OK: "", Status.ANCHOR: "cyan", Status.SILENT: "dim", Status.SUS
 class Update(NamedTuple):
     time: str  # local, in ISO 8601
     site_map: SiteMap
+    columns: tuple[str, ...]
 
 
 @click.command()
@@ -71,17 +72,21 @@ def _decoded(payload: bytes, nodes: tuple[str, ...]) -> Update | str:
     except (ValueError, OverflowError, OSError) as error:
         return plain(f"Ignored a message that is not a map: {error}")
     watched = tuple(position for position in site_map.positions if not nodes or position.node in nodes)
-    return Update(time, msgspec.structs.replace(site_map, positions=watched))
+    columns = COLUMNS + FLOOR_COLUMNS if site_map.floors else COLUMNS
+    return Update(time, msgspec.structs.replace(site_map, positions=watched), columns)
 
 
 def _print_lines(news: Iterator[Update | str], once: bool) -> None:
-    click.echo("\t".join(["time", *COLUMNS]))
+    names: tuple[str, ...] = ()
     for item in news:
         if isinstance(item, str):
             click.echo(item, err=True)
             continue
+        if item.columns != names:
+            names = item.columns
+            click.echo("\t".join(["time", *names]))
         for position in in_order(item.site_map.positions):
-            click.echo("\t".join([item.time, *cells(position, COLUMNS)]))
+            click.echo("\t".join([item.time, *cells(position, names)]))
         if once:
             return
 
@@ -98,8 +103,8 @@ def _screen(state: str, update: Update | None, console: Console) -> Text:
     """Built from `Text`, which rich never reads as markup."""
     if update is None:
         return Text(f"{state} No map yet.")
-    time, site_map = update
-    heading, *rows = positions_table(site_map, COLUMNS).split("\n")
+    time, site_map, columns = update
+    heading, *rows = positions_table(site_map, columns).split("\n")
     statuses = [position.status for position in in_order(site_map.positions)]
     advice = remarks(site_map)
     room = max(console.height - sum(1 + len(sentence) // console.width for sentence in advice) - 5, 1)

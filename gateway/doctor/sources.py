@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from motemap.drivers.errors import InputError
 from motemap.drivers.intake import Intake, SourceHealth
 from motemap.drivers.limits import MAX_NODES
-from motemap.drivers.readings import Batch
+from motemap.drivers.readings import RSSI, Batch
 from motemap.drivers.screening import Rejection
 from motemap.drivers.settings import Source
 from motemap.drivers.sniffing import is_text, likely_format
@@ -31,8 +31,8 @@ class Heard:
     def add(self, batch: Batch) -> None:
         if len(self.nodes) < MAX_NODES:
             self.nodes.update(batch.nodes)
-        if len(batch) and batch.measure == "rssi":
-            self.levels |= {batch.value.min(), batch.value.max()}
+        if len(levels := batch.value[batch.measures == RSSI]):
+            self.levels |= {levels.min(), levels.max()}
         self.markers += batch.rejected.count(Rejection.MISSING)
         wrong_scales = Rejection.LOOKS_RAW, Rejection.LOOKS_UNSIGNED
         self.misscaled = next((cause for cause in wrong_scales if cause in batch.rejected), self.misscaled)

@@ -2,7 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from motemap.drivers.errors import InputError
@@ -14,53 +15,60 @@ from motemap.gateway.output.site_map import advice, some, tally
 from motemap.gateway.site import Site
 from motemap.localization.links import Links
 from motemap.localization.solution import SolveError
-from motemap.localization.solve import solve
 from motemap.storage.archive import Archive
+from motemap.storage.average import nodes_of
 from motemap.storage.database import StoreNotSetUp
-from motemap.storage.sums import Sums
 
 LOW_DISK = 100e6  # bytes
 FEWEST_ANCHORS = 3
 
 
-def check_store(config: Config) -> tuple[Finding, Links]:
+def check_store(config: Config) -> tuple[Finding, list[Links]]:
     """Also gives the last window of readings."""
-    url, nothing = config.store.url, Sums().links()
+    url = config.store.url
     if url.startswith(SQLITE):
         path = Path(url.removeprefix(SQLITE))
         if fault := _disk_fault(path):
-            return Finding("FIX", "store", fault), nothing
+            return Finding("FIX", "store", fault), []
         if not path.exists():
-            return Finding("ok", "store", f"the service will create {path}"), nothing
+            return Finding("ok", "store", f"the service will create {path}"), []
     try:
         with Archive.open(url) as archive:
             archive.check()
             links = archive.recent(config.solve.window)
             if damage := archive.damage.report():
                 return Finding("FIX", "store", damage), links
-            window = f"{links.count.sum():,.0f} readings of {len(links.nodes):,} nodes"
+            window = f"{sum(table.count.sum() for table in links):,.0f} readings of {len(nodes_of(links)):,} nodes"
             return Finding("ok", "store", f"sound, {archive.size() / 1e6:.1f} MB; its last window has {window}"), links
     except StoreNotSetUp as error:
-        return Finding("note", "store", str(error)), nothing
+        return Finding("note", "store", str(error)), []
     except InputError as error:
-        return Finding("FIX", "store", str(error)), nothing
+        return Finding("FIX", "store", str(error)), []
 
 
 def check_anchors(site: Site, nodes: set[str]) -> Iterator[Finding]:
-    anchors = site.anchors
-    if len(anchors) < FEWEST_ANCHORS:
+    anchors = site.anchors.keys() - site.rough.keys()
+    if len(site.anchors) < FEWEST_ANCHORS:
         text = f"there are {len(anchors)}; positions in metres need {FEWEST_ANCHORS} or more, spread around the site"
         yield Finding("note", "anchors", text)
-    else:
+    elif anchors:
         yield Finding("ok", "anchors", f"{len(anchors)} are surveyed: {some(sorted(anchors))}")
-    if nodes and (unheard := sorted(anchors.keys() - nodes)):
+    if site.rough:
+        yield Finding("ok", "anchors", f"rough positions: {some(sorted(site.rough))}")
+    if floors := Counter(site.floors.values()):
+        counts = {floor: floors[floor] for floor in range(min(floors), max(floors) + 1)}
+        text = ", ".join(f"{count or 'none'} on floor {floor}" for floor, count in counts.items())
+        yield Finding("ok" if all(counts.values()) else "note", "floors", text)
+    if nodes and (unheard := sorted(site.anchors.keys() - nodes)):
         text = f"not heard: {some(unheard)}. If the motes call them otherwise, list both names in an alias table"
-        yield Finding("FIX" if len(unheard) == len(anchors) else "note", "anchors", text)
+        yield Finding("FIX" if len(unheard) == len(site.anchors) else "note", "anchors", text)
 
 
-def check_solve(config: Config, site: Site, links: Links) -> Iterator[Finding]:
-    if not links.nodes:
+def check_solve(config: Config, site: Site, links: Sequence[Links]) -> Iterator[Finding]:
+    if not links:
         return
+    from motemap.localization.solve import solve
+
     try:
         solution = solve(links, **Task(config.solve, site).arguments())
     except SolveError as error:

@@ -48,7 +48,7 @@ class Pipeline:
             admitted = self._active.admit(new, time, self.task.site.anchors)
         self.count_repeats(source, len(batch) - len(new))
         self.crowded_out[source] += len(new) - len(admitted)
-        return [Entry(source, time, admitted)] if len(admitted) else []
+        return [Entry(source, time, part) for part in admitted.by_measure()]
 
     def count_repeats(self, source: str, readings: int) -> None:
         self.repeated[source] += readings

@@ -5,7 +5,8 @@ It is a CSV file of readings. Comment lines tell where the service started and w
 
 import io
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import repeat
 from pathlib import Path
@@ -19,16 +20,14 @@ from motemap.drivers.formats import make_decoder
 from motemap.drivers.limits import MAX_LINE
 from motemap.drivers.readings import NO_CHANNEL, Batch, Floats
 from motemap.drivers.tables import write_table
+from motemap.drivers.tables.readings import HEADINGS
 from motemap.gateway.problems import Problems
 from motemap.storage.journal import Entry
 
-HEADERS = {
-    "rssi": "time,tx,rx,rssi,channel,count,spread\n",
-    "range": "time,tx,rx,range,channel,count,spread\n",
-    "connectivity": "time,tx,rx,link,channel,count,spread\n",
-}
+HEADER = "time,tx,rx,rssi,channel,count,spread,lqi,range,link\n"
 START = "# motemap started\n"
 SOLVE = "# solve "
+OPENING = re.compile(f"time,tx,rx,[a-z,]+\n{START}".encode())
 
 
 class Solved(NamedTuple):
@@ -61,11 +60,11 @@ class Recorder:
 
     def readings(self, entries: Sequence[Entry]) -> None:
         for entry in entries:
-            self._header = self._header or HEADERS[entry.batch.measure]
-            if self._header == HEADERS[entry.batch.measure]:
-                self._append(_rows(entry))
+            self._header = self._header or HEADER
+            if (heading := HEADINGS[entry.batch.measure]) in (columns := self._header.strip().split(",")):
+                self._append(_rows(entry, columns))
             else:
-                self._problems.set("measure", f"{entry.batch.measure} readings are not recorded among the others")
+                self._problems.set("measure", f"{self._path} has no column for {heading}; record to a new file")
 
     def solve(self, time: float) -> None:
         if self._header:
@@ -87,12 +86,14 @@ class Recorder:
             self._opening = ""
 
 
-def _rows(entry: Entry) -> str:
+def _rows(entry: Entry, columns: Sequence[str]) -> str:
     batch, text = entry.batch, io.StringIO()
     tx, rx = ([batch.nodes[number] for number in column.tolist()] for column in (batch.tx, batch.rx))
     channels = [None if channel == NO_CHANNEL else channel for channel in batch.channel.tolist()]
-    numbers = [_plain_numbers(column) for column in (batch.value, batch.readings, batch.spread)]
-    write_table(text, None, zip(repeat(entry.time), tx, rx, numbers[0], channels, *numbers[1:]))
+    cells: dict[str, Iterable[object]] = {"time": repeat(entry.time), "tx": tx, "rx": rx, "channel": channels}
+    numbers = {HEADINGS[batch.measure]: batch.value, "count": batch.readings, "spread": batch.spread}
+    cells |= {name: _plain_numbers(column) for name, column in numbers.items()}
+    write_table(text, None, zip(*(cells.get(name, repeat(None)) for name in columns), strict=False))
     return text.getvalue()
 
 
@@ -107,7 +108,7 @@ def is_recording(path: str | Path) -> bool:
     if not os.path.isfile(path):  # a pipe can be read only once
         return False
     with errors_in(path), closing(read_chunks(path)) as chunks:  # type: ignore[type-var]
-        return next(chunks, b"").startswith(tuple((header + START).encode() for header in HEADERS.values()))
+        return bool(OPENING.match(next(chunks, b"")))
 
 
 def read_recording(path: str, progress: Progress) -> Iterator[Batch | Solved | Restarted]:

@@ -11,7 +11,16 @@ from motemap.gateway.output.site_map import Json, as_row
 from motemap.localization.solution import Status
 from motemap.storage.site_map import MapPosition, SiteMap
 
-SENSORS = {"x": "X", "y": "Y", "z": "Z", "radius95": "Error radius", "status": "Status"}
+SENSORS = {
+    "x": "X",
+    "y": "Y",
+    "z": "Z",
+    "radius95": "Error radius",
+    "status": "Status",
+    "floor": "Floor",
+    "floor_probability": "Floor probability",
+}
+LENGTHS = ("x", "y", "z", "radius95")
 
 
 class HomeAssistant:
@@ -46,10 +55,14 @@ class HomeAssistant:
         return news
 
     def _steady(self, position: MapPosition) -> MapPosition:
-        """The state last sent, unless the position or its radius has left the dead band or its status has changed."""
+        """The state last sent, unless the position or radius has left the dead band, or the status or floor is new."""
         state = position if position.place else replace(position, x=None, y=None, z=None, radius95=None)
         last = self._states.get(state.node)
-        if last is None or last.status != state.status or _payload(last).keys() != _payload(state).keys():
+        if (
+            last is None
+            or (last.status, last.floor) != (state.status, state.floor)
+            or _payload(last).keys() != _payload(state).keys()
+        ):
             return state
         change = max(state.distance(last), abs((state.radius95 or 0) - (last.radius95 or 0)))
         return state if change > self._settings.dead_band else last
@@ -58,7 +71,8 @@ class HomeAssistant:
         """The configuration of each of a node's entities, then its state, by topic."""
         gateway, node = _slug(self._prefix), _slug(state.node)
         state_topic = f"{self._prefix}/home-assistant/{node}"
-        entities = {("sensor", key): _sensor(key, state_topic) for key in SENSORS if key != "z" or state.z is not None}
+        keys = [key for key in SENSORS if getattr(state, key) is not UNSET and (key != "z" or state.z is not None)]
+        entities = {("sensor", key): _sensor(key, state_topic) for key in keys}
         if state.latitude is not UNSET:
             entities["device_tracker", "tracker"] = {"name": None, "json_attributes_topic": state_topic}
         shared = {
@@ -79,7 +93,7 @@ class HomeAssistant:
 
 def _sensor(key: str, state_topic: str) -> Json:
     sensor = {"name": SENSORS[key], "state_topic": state_topic, "value_template": f"{{{{ value_json.get('{key}') }}}}"}
-    return sensor if key == "status" else sensor | {"unit_of_measurement": "m", "state_class": "measurement"}
+    return sensor | {"unit_of_measurement": "m", "state_class": "measurement"} if key in LENGTHS else sensor
 
 
 def _payload(state: MapPosition) -> Json:

@@ -42,7 +42,7 @@ class Publisher:
         for position in site_map.positions:
             if position.node in site_map.moved:
                 was = earlier.get(position.node)
-                origin = was and {"x": was.x, "y": was.y, "z": was.z}
+                origin = was and {key: value for key, value in as_row(was).items() if key in ("x", "y", "z", "floor")}
                 event = {"event": "moved", **as_row(position), "from": origin, "time": site_map.time}
                 self._connection.publish(f"{self._home}/event", encode(event), retain=False)
 

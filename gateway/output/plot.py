@@ -1,5 +1,6 @@
 """A map as a figure for a paper: readable in grey, with embedded fonts, and the same bytes for the same map."""
 
+from math import ceil, sqrt
 from pathlib import Path
 from typing import Any
 
@@ -28,33 +29,87 @@ KINDS = {
     Status.OK: "Estimate",
     Status.RELATIVE: "Estimate",
     Status.ANCHOR: "Anchor",
-    Status.SILENT: "Anchor",
     Status.SUSPECT: "Suspect anchor",
 }
 STYLE: Any = {"font.size": 8, "axes.linewidth": 0.6, "pdf.fonttype": 42, "svg.hashsalt": "motemap"}
 UNDATED: dict[str, Any] = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
+LEGEND: Any = {"loc": "lower center", "ncols": 4, "frameon": False, "handletextpad": 0.4}
 WIDTH_INCHES = 4.8
+PANEL_INCHES = 4.0
+TITLES_INCHES = 0.7  # between two rows of panels
 MOST_LABELS = 60
 
 
 def save(site_map: SiteMap, truth: Anchors | None, path: Path) -> None:
     with matplotlib.rc_context(STYLE):
-        figure = Figure(figsize=(WIDTH_INCHES, 1.2 * WIDTH_INCHES))
-        draw(figure.add_subplot(), site_map, truth)
+        figure = Figure()
+        draw_figure(figure, site_map, truth)
         try:
             figure.savefig(path, dpi=300, bbox_inches="tight", metadata=UNDATED.get(path.suffix.lower()))
         except OSError as error:
             raise InputError(f"cannot write {path}: {error.strerror}") from error
 
 
-def draw(axes: Axes, site_map: SiteMap, truth: Anchors | None) -> None:
+def draw_figure(figure: Figure, site_map: SiteMap, truth: Anchors | None) -> list[Axes]:
+    """A panel per floor from the lowest, all to one scale. Nodes whose floor is not known get the last."""
+    floors: dict[str, list[MapPosition]] = {f"Floor {floor}": [] for floor in site_map.floors}
+    for row in _placed(site_map) if floors else ():
+        floors.setdefault("Floor not known" if row.floor is None else f"Floor {row.floor}", []).append(row)
+    if len(floors) < 2:
+        figure.set_size_inches(WIDTH_INCHES, 1.2 * WIDTH_INCHES)
+        draw(axes := figure.add_subplot(), site_map, truth)
+        return [axes]
+    width, depth = np.ptp(_xy(_placed(site_map)), axis=0) + 1
+    shape = float(np.clip(depth / width, 0.2, 2))
+    across = min(len(floors), ceil(sqrt(len(floors) * shape)))
+    down = ceil(len(floors) / across)
+    figure.set_size_inches(across * PANEL_INCHES, down * (shape * PANEL_INCHES + TITLES_INCHES))
+    figure.subplots_adjust(top=1, hspace=TITLES_INCHES / (shape * PANEL_INCHES))
+    panels: list[Axes] = []
+    for title, positions in floors.items():
+        first = panels[0] if panels else None
+        panels.append(figure.add_subplot(down, across, len(panels) + 1, sharex=first, sharey=first, title=title))
+        _draw_positions(panels[-1], positions, truth, _is_relative(site_map))
+    for axes, positions in zip(panels, floors.values(), strict=True):  # only now are the shared limits final
+        _labels(axes, positions)
+    keys = {label: key for axes in panels for key, label in zip(*axes.get_legend_handles_labels(), strict=True)}
+    figure.legend(keys.values(), keys, bbox_to_anchor=(0.5, 1 + 0.25 / figure.get_figheight()), **LEGEND)
+    return panels
+
+
+def draw(axes: Axes, site_map: SiteMap, truth: Anchors | None, floor: int | None = None) -> None:
+    """One floor, or else all nodes."""
+    if floor is not None and floor not in site_map.floors:
+        raise InputError(f"no node is on floor {floor}")
+    positions = [row for row in _placed(site_map) if floor in (None, row.floor)]
+    _draw_positions(axes, positions, truth, _is_relative(site_map))
+    if floor is not None or len(site_map.floors) > 1:
+        axes.set_xlabel(axes.get_xlabel() + (", all floors together" if floor is None else f", floor {floor}"))
+    if positions:
+        axes.legend(bbox_to_anchor=(0.5, 1), **LEGEND)
+    _labels(axes, positions)
+
+
+def _is_relative(site_map: SiteMap) -> bool:
+    return any(row.status == Status.RELATIVE for row in site_map.positions)
+
+
+def _placed(site_map: SiteMap) -> list[MapPosition]:
+    """A relative map has axes of its own, on which a surveyed position means nothing."""
+    relative = _is_relative(site_map)
+    return [row for row in site_map.positions if row.x is not None and not (relative and row.status == Status.SILENT)]
+
+
+def _kind(row: MapPosition) -> str:
+    silent_anchor = row.status == Status.SILENT and row.radius95 is None
+    return "Anchor" if silent_anchor else KINDS.get(row.status, "In doubt")
+
+
+def _draw_positions(axes: Axes, positions: list[MapPosition], truth: Anchors | None, relative: bool) -> None:
     """Seen from above. With the truth it shows each error as a line, and without it each radius as a disc."""
-    relative = any(row.status == Status.RELATIVE for row in site_map.positions)
-    positions = [row for row in site_map.positions if row.x is not None]
-    positions = [row for row in positions if not (relative and row.status == Status.SILENT)]
     shrink = min(1.0, (150 / max(len(positions), 1)) ** 0.3)
     for kind, style in MARKERS.items():
-        if points := [row for row in positions if KINDS.get(row.status, "In doubt") == kind]:
+        if points := [row for row in positions if _kind(row) == kind]:
             size = style["markersize"] * (shrink if kind in ("Estimate", "In doubt") else 1)
             axes.plot(*_xy(points).T, linestyle="", markeredgewidth=0, label=kind, **style | {"markersize": size})
     if truth and not relative:
@@ -66,14 +121,12 @@ def draw(axes: Axes, site_map: SiteMap, truth: Anchors | None) -> None:
     axes.margins(0.07)
     axes.ticklabel_format(style="plain", useOffset=False)
     axes.grid(color="#e8e8e8", linewidth=0.5)
-    if positions:
-        axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False, handletextpad=0.4)
-    if len(positions) <= MOST_LABELS:
-        _labels(axes, positions)
 
 
 def _labels(axes: Axes, positions: list[MapPosition]) -> None:
     """Each name takes the first corner of its marker that no other name has."""
+    if len(positions) > MOST_LABELS:
+        return
     axes.autoscale_view()
     axes.apply_aspect()
     taken: list[Bbox] = []

@@ -1,7 +1,7 @@
 """A solution as the map and the sentences that the command line, MQTT and the page all show."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any, TypeVar
 
@@ -11,7 +11,7 @@ from motemap.drivers.errors import InputError
 from motemap.gateway.geo import Frame
 from motemap.localization.errors import Accuracy, accuracy, node_errors
 from motemap.localization.links import Anchors
-from motemap.localization.solution import Channel, Position, Solution, Status
+from motemap.localization.solution import Channel, Position, Solution, Status, Suspect
 from motemap.storage.site_map import MapPosition, SiteMap
 
 Json = dict[str, Any]
@@ -19,6 +19,7 @@ Figures = TypeVar("Figures", Accuracy, Channel)
 
 DEGREE_DIGITS = 8  # about a millimetre
 MOST_NAMED = 10
+MOST_EXPLAINED = 5
 NEEDS_DEGREES = "GeoJSON needs anchors with the columns node,latitude,longitude"
 
 
@@ -27,7 +28,8 @@ def describe(
 ) -> SiteMap:
     """The map of a solution and of the silent nodes `gone`. A frame adds each latitude and longitude."""
     positions = sorted([*solution.positions, *gone], key=lambda position: position.node) if gone else solution.positions
-    rounded = tuple(map(_map_position, positions))
+    has_floors = any(position.floor is not None for position in solution.positions)
+    rounded = tuple(_map_position(position, has_floors) for position in positions)
     return SiteMap(
         time=time,
         method=solution.method,
@@ -36,7 +38,7 @@ def describe(
         survey=replace(solution.survey, expected_error=_rounded(solution.survey.expected_error)),
         moved=solution.moved,
         notes=solution.notes,
-        advice=(*_unheard_anchors(solution), *advice(solution)),
+        advice=(*_unheard(solution), *advice(solution)),
     )
 
 
@@ -44,27 +46,40 @@ def advice(solution: Solution) -> list[str]:
     """What the solve has to tell the person who runs the site, the most pressing first."""
     survey = solution.survey
     sentences = [f"Check anchor {suspect.node}. {suspect.cause}" for suspect in survey.suspects]
+    sentences += _to_check("the radio of", "radios", survey.faulty_radios)
     sentences += solution.notes
+    sentences += _to_check("the rough position of", "rough positions", survey.contradicted)
     if solution.moved:
         sentences.append(f"Moved since the solve before: {some(solution.moved)}.")
     if survey.expected_error is not None:
-        sentences.append(
-            f"Expect errors of about {survey.expected_error:.1f} m, going by each anchor left out in turn."
-        )
+        sentences.append(f"Expect errors of about {survey.expected_error:.1f} m.")
     if survey.next_anchor is not None:
         sentences.append(f"To cut the error most, survey node {survey.next_anchor} and add it to the anchors.")
     return sentences
 
 
-def _unheard_anchors(solution: Solution) -> list[str]:
-    """In a solution only anchors are silent. The usual cause is that the survey and the motes use different ids."""
-    silent = [position.node for position in solution.positions if position.status == Status.SILENT]
+def _to_check(one: str, many: str, suspects: Sequence[Suspect]) -> list[str]:
+    """A sentence for each of the first few. The survey has them all."""
+    sentences = [f"Check {one} {suspect.node}. {suspect.cause}" for suspect in suspects[:MOST_EXPLAINED]]
+    if rest := suspects[MOST_EXPLAINED:]:
+        sentences.append(f"More {many} to check: {some(suspect.node for suspect in rest)}.")
+    return sentences
+
+
+def _unheard(solution: Solution) -> list[str]:
+    """In a solution only surveyed nodes are silent. The usual cause is that the survey and the motes use other ids."""
+    silent = [position for position in solution.positions if position.status == Status.SILENT]
     heard = [position.node for position in solution.positions if position.status != Status.SILENT]
     if not silent or not heard:
         return []
+    kinds = {
+        "Anchors": [position.node for position in silent if position.radius95 is None],
+        "Nodes with a rough position": [position.node for position in silent if position.radius95 is not None],
+    }
+    lists = " ".join(f"{kind} not heard: {some(nodes)}." for kind, nodes in kinds.items() if nodes)
     return [
-        f"Anchors not heard: {some(silent)}. The readings have ids such as {', '.join(heard[:3])}; "
-        "if the motes call these anchors otherwise, correct their ids or join the names in an alias table."
+        f"{lists} The readings have ids such as {', '.join(heard[:3])}; "
+        "if the motes call these nodes otherwise, correct their ids or join the names in an alias table."
     ]
 
 
@@ -77,15 +92,18 @@ def tally(statuses: Iterable[str]) -> str:
     return ", ".join(f"{count} {status}" for status, count in Counter(statuses).most_common())
 
 
-def scored(site_map: SiteMap, truth: Anchors) -> SiteMap:
+def scored(site_map: SiteMap, truth: Anchors, floors: Mapping[str, int] | None = None) -> SiteMap:
     """The map with each position's `error` in metres, and the `accuracy` of the whole."""
-    positions = tuple(Position(p.node, p.x, p.y, p.z, p.radius95, p.status) for p in site_map.positions)
+    positions = tuple(
+        Position(p.node, p.x, p.y, p.z, p.radius95, p.status, None if p.floor is UNSET else p.floor)
+        for p in site_map.positions
+    )
     solution = Solution(positions, site_map.method or "")
     errors = node_errors(solution, truth)
     return structs.replace(
         site_map,
         positions=tuple(structs.replace(p, error=_rounded(errors.get(p.node))) for p in site_map.positions),
-        accuracy=_rounded_figures(accuracy(solution, truth)),
+        accuracy=_rounded_figures(accuracy(solution, truth, floors)),
     )
 
 
@@ -99,6 +117,8 @@ def accuracy_line(site_map: SiteMap) -> str:
     )
     if figures.coverage is not None:
         line += f", coverage {figures.coverage:.0%} (within radius95)"
+    if figures.right_floor is not None:
+        line += f", {figures.right_floor:.1%} on the right floor"
     return line + (f"; {figures.unplaced} more not placed." if figures.unplaced else ".")
 
 
@@ -131,9 +151,10 @@ def plain(text: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
-def _map_position(position: Position) -> MapPosition:
+def _map_position(position: Position, has_floors: bool) -> MapPosition:
     x, y, z, radius95 = map(_rounded, (position.x, position.y, position.z, position.radius95))
-    return MapPosition(position.node, x, y, z, radius95, position.status)
+    floor = (position.floor, _rounded(position.floor_probability)) if has_floors else (UNSET, UNSET)
+    return MapPosition(position.node, x, y, z, radius95, position.status, *floor)
 
 
 def _with_degrees(positions: Sequence[MapPosition], frame: Frame) -> tuple[MapPosition, ...]:

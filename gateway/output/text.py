@@ -6,15 +6,16 @@ import sys
 from collections.abc import Sequence
 
 import click
-from msgspec import to_builtins
+from msgspec import UNSET, UnsetType, to_builtins
 
 from motemap.drivers.tables import write_table
 from motemap.gateway.output.site_map import as_row, geojson, plain, remarks
 from motemap.storage.site_map import MapPosition, SiteMap
 
 COLUMNS = ("node", "x", "y", "z", "radius95", "status")
+FLOOR_COLUMNS = ("floor", "floor_probability")
 TEXT_COLUMNS = ("node", "status")
-DIGITS = {"latitude": 7, "longitude": 7}
+DIGITS = {"latitude": 7, "longitude": 7, "floor": 0}
 
 
 def print_map(site_map: SiteMap, output: str) -> None:
@@ -54,7 +55,7 @@ def positions_table(site_map: SiteMap, names: Sequence[str] = ()) -> str:
     return "\n".join("  ".join(map(format, row, layout)).rstrip() for row in rows)
 
 
-def _cell(value: str | float | None, digits: int) -> str:
-    if value is None:
+def _cell(value: str | float | UnsetType | None, digits: int) -> str:
+    if value is None or value is UNSET:
         return "-"
     return plain(value) if isinstance(value, str) else f"{value:z.{digits}f}"

@@ -61,6 +61,8 @@ def _solve(site_map: SiteMap) -> Iterator[Metric]:
         "time_seconds": site_map.time,
         "expected_error_meters": site_map.survey.expected_error,
         "suspect_anchors": len(site_map.survey.suspects),
+        "contradicted_positions": len(site_map.survey.contradicted),
+        "faulty_radios": len(site_map.survey.faulty_radios),
     }
     yield from _gauges("motemap_map", figures, "the last map")
     if site_map.channel:

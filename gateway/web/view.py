@@ -13,7 +13,7 @@ class View(Protocol):
         """The payload of `motemap/map`, or None before the first solve."""
 
     def links(self) -> Links | None:
-        """What the last solve was given, with one entry per directed link."""
+        """The commonest measure that the last solve was given, with one entry per directed link."""
 
     def last_heard(self) -> Mapping[str, float]:
         """For each node, the time of its latest reading."""

@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from motemap.drivers.errors import InputError
 from motemap.drivers.formats import make_decoder
 from motemap.drivers.ids import id_fault
+from motemap.drivers.limits import MAX_FLOORS
 from motemap.drivers.tables import read_aliases, read_heights, read_positions, write_table
+from motemap.localization.storeys import MOST_FLOORS
 
 
 @pytest.fixture
@@ -31,12 +33,12 @@ def saved(tmp_path):
     ],
 )
 def test_anchors_as_people_save_them(saved, text):
-    assert read_positions(saved(text)) == ({"007": (1.125, -2), "b": (0, 3)}, False)
+    assert read_positions(saved(text)) == ({"007": (1.125, -2), "b": (0, 3)}, False, {}, {}, False)
 
 
 def test_degrees_heights_and_aliases(saved):
     table = saved("node,Latitude,Longitude,height\nb2ce,45.2,5.8,2.5\n")
-    assert read_positions(table, {"b2ce": "m3-12"}) == ({"m3-12": (45.2, 5.8, 2.5)}, True)
+    assert read_positions(table, {"b2ce": "m3-12"}) == ({"m3-12": (45.2, 5.8, 2.5)}, True, {}, {}, False)
     assert read_heights(table) == {"b2ce": 2.5}
     assert read_aliases(saved("node,alias\nm3-12,b2ce\nm3-12,0012\nm3-13,\n")) == {"b2ce": "m3-12", "0012": "m3-12"}
 
@@ -53,6 +55,14 @@ def test_degrees_heights_and_aliases(saved):
         (read_positions, "node,x (cm),y (cm)\n", "line 1: column 'x .cm.' must be in metres"),
         (read_positions, "node,lat,lon\na,95,2\n", "line 2: lat '95' is out of range"),
         (read_positions, "Lab 3\na,1,2\n", "line 2: expected a header with the columns node,x,y or node,lat,lon"),
+        (read_positions, "node,x,y,floor\na,1,2,1.5\n", "table.csv, line 2: floor '1.5' is not a whole number"),
+        (read_positions, "node,x,y,floor\na,1,2,G\n", "line 2: floor 'G' is not a number"),
+        (read_positions, "node,x,y,floor\na,1,2,0\na,1,2,1\n", "line 3: 'a' is given as 1, but as 0 on line 2"),
+        (read_positions, "node,x,y,floor\na,1,2,21\nb,1,2,1\nc,1,2,2\n", "line 2: floor 21 .* line 3 make 21 storeys"),
+        (read_positions, "node,x,y,radius95\na,1,2,-3\n", "line 2: radius95 '-3' is negative"),
+        (read_positions, "node,x,y,radius95\na,1,2,inf\n", "line 2: radius95 'inf' is out of range"),
+        (read_positions, "node,x,y,radius95\na,,,3\n", "line 2: x is empty"),
+        (read_positions, "node,x,y,radius95 (ft)\n", "line 1: .* must be in metres"),
         (read_positions, "", "found an empty file"),
         (read_aliases, "node,alias\na,x\nb,x\n", "line 3: 'x' is given as 'b', but as 'a' on line 2"),
         (read_aliases, "node,alias\na,b\nb,c\n", "line 3: 'b' is itself an alias of 'a'"),
@@ -94,3 +104,16 @@ def test_any_id_reads_back_the_same(node):
     assert [reading.tx for reading in make_decoder("csv", saved=True, strict=True).feed(text.encode(), final=True)] == [
         node
     ]
+
+
+def test_floors_and_radii_may_be_left_empty(saved):
+    table = read_positions(saved("node;x;y;z;Floor;radius95 (m)\na;0;0;1;-1;\nb;1;0;1;;0\nc;2;0;;18,0;2,5\n"))
+    assert table.points == {"a": (0, 0, 1), "b": (1, 0, 1), "c": (2, 0)}
+    assert (table.floors, table.rough) == ({"a": -1, "c": 18}, {"c": 2.5})
+    assert MAX_FLOORS == MOST_FLOORS
+
+
+def test_our_positions_are_read_without_those_that_have_no_place(saved):
+    rows = "a,0,0,,,anchor\nb,1,2,,3,ok\nc,,,,,disconnected\nd,5,5,,,relative\n"
+    table = read_positions(saved(f"node,x,y,z,radius95,status\n{rows}"))
+    assert (table.points, table.rough, table.estimated) == ({"a": (0, 0), "b": (1, 2)}, {"b": 3}, True)

@@ -11,8 +11,9 @@ from motemap.drivers.errors import InputError
 from motemap.drivers.files import CHUNK
 from motemap.drivers.limits import MAX_NODES
 from motemap.drivers.readings import Batch
+from motemap.drivers.screening import Rejection
 from motemap.drivers.tables import MemoryTable
-from motemap.drivers.traces import read_columns, read_trace, read_traces
+from motemap.drivers.traces import read_columns, read_trace
 from motemap.storage.average import average
 from tests.support.service import motemap
 
@@ -69,6 +70,8 @@ def test_files_as_people_save_them(read, content):
         ("time,tx,rx\n" + "2024-02-30T12:00:00,a,b\n", "line 2: time '2024-02-30T12:00:00' is neither"),
         ("tx,rx,rssi,channel\na,b,-60,11.5\n", "line 2: channel '11.5' is not a channel"),
         ('tx,rx,rssi,count\na,b,-60,"1,262"\n', "line 2: count '1,262' is ambiguous"),
+        ("tx,rx,rssi,lqi\na,b,,good\n", "line 2: lqi 'good' is not a number"),
+        ("tx,rx,rssi,range\na,b,-60,far\n", "line 2: range 'far' is not a number"),
         ("tx,rx,rssi,RSSI\n", "line 1: columns 'rssi' and 'RSSI' both give rssi"),
         ("tx,rx,range (ft)\n", "line 1: .* must be in metres"),
         ("to,from,level\n1,2,-60\n1,3,-60\n", "links.csv, line 1: .* is not a header with the columns tx,rx,rssi"),
@@ -116,11 +119,34 @@ def test_a_gzip_bomb_is_refused(read):
         read(gzip.compress(b"0" * (1 << 24)) * 60, "lines")
 
 
-def test_measures_cannot_be_mixed(tmp_path):
-    (tmp_path / "a").write_text("tx,rx,rssi\na,b,-60\n")
-    (tmp_path / "b").write_text("tx,rx,range\na,b,3\n")
-    with pytest.raises(InputError, match="b: range and rssi readings cannot be mixed"):
-        list(read_traces([tmp_path / "a", tmp_path / "b"]))
+MIXED = {
+    "csv": "tx,rx,rssi,LQI,range (m),link,spread\na,b,-60,n/k,2.5,,3\nb,a,,0,,\na,c,,,4,1,0.5\nc,a,,,,1\nc,b,,,,\n",
+    "json": """{"tx":"a","rx":"b","rssi":-60,"lqi":90,"range":2.5,"spread":3}
+        {"tx":"b","rx":"a","lqi":0}
+        [{"tx":"a","rx":"c","range":4,"link":1,"spread":0.5},{"tx":"c","rx":"a","link":true},{"tx":"c","rx":"b"}]
+        """,
+}
+
+
+@pytest.mark.parametrize("content", MIXED.values(), ids=MIXED)
+def test_a_row_gives_a_level_and_a_range_or_else_a_bare_link(read, content):
+    batch = read(content)
+    assert {part.measure: [(*row[:3], row.spread) for row in part] for part in batch.by_measure()} == {
+        "rssi": [("a", "b", -60, 3)],
+        "lqi": [("b", "a", 0, 0)],
+        "range": [("a", "b", 2.5, 0), ("a", "c", 4, 0.5)],
+        "connectivity": [("c", "a", 1, 0)],
+    }
+    assert list(batch.rejected) == [Rejection.MISSING]
+
+
+def test_an_option_says_what_stands_in_place_of_the_rssi(read):
+    batch = read("a,b,255\nb,a,0\na,c,1e9\n", "lines", {"measure": "lqi"})
+    assert (batch.measure, batch.value.tolist(), list(batch.rejected)) == ("lqi", [255, 0], [Rejection.NOT_LQI])
+
+
+def test_a_level_is_converted_but_not_the_range_beside_it(read):
+    assert read("tx,rx,rssi,range\na,b,60,200\n", "csv", {"levels": "negated"}).value.tolist() == [-60, 200]
 
 
 def test_standard_input_may_be_gzip_and_progress_adds_up(monkeypatch):

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 import motemap
 from motemap.gateway.cli import main
-from motemap.localization.simulation.textbook import TextbookRadio, simulate
+from motemap.localization.simulation.textbook import TextbookRadio, simulate, simulate_building
 
 SITE = simulate(nodes=12, anchors=4, side=20, radio=TextbookRadio(reach=16, shadowing_db=1), spread_anchors=True)
 MATRIX = SITE.level
@@ -114,7 +114,7 @@ def test_the_result_as_a_frame_and_a_plot():
         ([("a", "b", -50), ("a", "b")], {}, "row 2"),
         (FRAME.drop(columns="rx"), {}, "need the columns"),
         (MATRIX, {"nodes": ["a", "b"]}, "id for each row"),
-        (MATRIX, {"measure": "lqi"}, "measure must be"),
+        (MATRIX, {"measure": "snr"}, "measure must be"),
         (ROWS, {"anchors": {"a": (1,)}}, "anchors: row 1"),
         (ROWS, {"anchors": {"a": (1, "north")}}, "^anchors, row 1: y 'north' is not a number"),
         (ROWS, {"anchors": ANCHORS, "method": "magic"}, "magic"),
@@ -125,3 +125,17 @@ def test_the_result_as_a_frame_and_a_plot():
 def test_bad_input_is_explained(readings, arguments, message):
     with pytest.raises((motemap.InputError, motemap.SolveError), match=message):
         motemap.locate(readings, **arguments)
+
+
+def test_floors_rough_positions_and_the_radio_model():
+    site = simulate_building(40, 2, anchors=8)
+    rows = {node: {"x": x, "y": y, "floor": site.floors[node]} for node, (x, y) in site.truth.items()}
+    rough = min(rows.keys() - site.anchors.keys())
+    anchors = {node: rows[node] for node in site.anchors} | {rough: rows[rough] | {"radius95": 3}}
+    result = motemap.locate(site.level, anchors, nodes=site.nodes, truth=rows)
+    assert result[rough].status == "ok" and 0 < result[rough].radius95 < 6
+    assert result.accuracy.right_floor > 0.7 and result.channel.floor_loss_db > 0
+    assert result.gains.keys() == rows.keys() and abs(result.gains[rough].receive_db) < 20
+    assert result.to_frame().floor.tolist() == [position.floor for position in result.values()]
+    upstairs = result.plot(Figure().add_subplot(), floor=1)
+    assert {label.get_text() for label in upstairs.texts} == {node for node in result if result[node].floor == 1}

@@ -6,7 +6,7 @@ import numpy as np
 from sqlalchemy import func, select
 
 from motemap.drivers.readings import Batch
-from motemap.localization.solution import Position, Solution, Status
+from motemap.localization.solution import Gain, Position, Solution, Status
 from motemap.storage.average import average
 from motemap.storage.history import Checkpoint
 from motemap.storage.journal import Entry
@@ -27,8 +27,8 @@ def fill(store, times):
     return average(map(batch, range(len(times))))
 
 
-def same(links, expected):
-    np.testing.assert_equal(astuple(links), astuple(expected))
+def same(measures, *expected):
+    np.testing.assert_equal(list(map(astuple, measures)), list(map(astuple, expected)))
 
 
 def rows_in(store, table):
@@ -38,5 +38,5 @@ def rows_in(store, table):
 
 def latest(time, x):
     row = {"node": "a", "x": x, "y": 2.0, "z": None, "radius95": 1.0, "status": Status.OK}
-    solution = Solution((Position(**row),), "auto", memory={"a": [1 / 3]})
+    solution = Solution((Position(**row),), "auto", gains={"a": Gain(1 / 3, 0)})
     return Checkpoint(solution, (), {"a": time}, "digest", SiteMap(time, "auto", (MapPosition(**row),)))

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from motemap.drivers.readings import Batch, InputError, Reading
-from motemap.storage.average import average, over_channels
+from motemap.drivers.readings import Batch, Reading
+from motemap.storage.average import average, average_by_measure, over_channels
 from motemap.storage.sums import Sums
 
 readings = st.lists(
@@ -64,9 +64,10 @@ def test_packed_sums_add_up_to_the_same_links(first, second):
     assert table(whole.links()) == table(average([Batch.of(first + second)]))
 
 
-def test_measures_are_not_mixed():
-    with pytest.raises(InputError, match="rssi and range"):
-        average([Batch.of([Reading("a", "b", -60)]), Batch.of([Reading("a", "b", 3)], "range")])
+def test_one_packet_counts_once_in_each_of_its_measures():
+    packet = Batch.join([Batch.of([Reading("a", "b", -60, seq=7)]), Batch.of([Reading("a", "b", 3, seq=7)], "range")])
+    found = [(links.measure, *links.mean, *links.count) for links in average_by_measure([packet, packet])]
+    assert found == [("rssi", -60, 1), ("range", 3, 1)]
 
 
 def test_memory_does_not_grow_with_the_rows():

@@ -31,7 +31,7 @@ def test_the_first_release_opens_whole_and_takes_more(tmp_path):
         assert (links.nodes[links.rx[0]], links.channel[0], links.mean[0], links.spread[0]) == ("n01", 11, -57.6, 0.8)
 
         latest = store.history.latest()
-        assert len(latest.solution.positions) == 11 and latest.solution.memory
+        assert len(latest.solution.positions) == 11 and latest.solution.channel.floor_loss_db is None
         assert [(position.node, position.status) for position in latest.gone] == [("n05", "silent")]
         assert store.history.span() == (1700000400, 1700006400)
         assert store.history.trail("n05")[0] == (1700000400, 10.621, 0.477)
@@ -43,7 +43,7 @@ def test_the_first_release_opens_whole_and_takes_more(tmp_path):
         assert [encode(store.history.map_at(time)) for time, _ in stored] == [inflate(data) for _, data in stored]
 
         now = store.last_time + 60
-        before = store.window(now, 1800).links().count.sum()
+        before = store.window(now, 1800).links()[0].count.sum()
         store.append([Entry("mote", now, Batch.of([Reading("n00", "new", -70)]))], now)
-        assert store.window(now, 1800).links().count.sum() == before + 1 > 100
+        assert store.window(now, 1800).links()[0].count.sum() == before + 1 > 100
         assert store.sums()["rssi"].links().count.sum() == 1211

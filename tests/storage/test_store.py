@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from msgspec.structs import replace
 from sqlalchemy import event, select
 
 from motemap.drivers.readings import Batch, Reading
@@ -29,7 +30,7 @@ def test_the_window_holds_the_last_ten_minutes_also_after_a_restart(store):
     same(again.window(START + 1190, 600).links(), expected)
     same(again.recent(np.inf), everything)
     assert (again.identity, again.last_time) == (store.identity, START + 1180)
-    assert not again.window(START + 1900, 600).links().nodes
+    assert not again.window(START + 1900, 600).links()
     assert rows_in(store, schema.journal) <= 7
 
 
@@ -39,12 +40,13 @@ def test_a_late_reading_is_filed_under_its_own_time(store):
     same(store.recent(np.inf), average([batch(0), batch(1)]))
 
 
-def test_levels_and_ranges_are_never_averaged_together(store):
-    store.append(
-        [Entry("mote", START, batch(0)), Entry("uwb", START, Batch.of([Reading("a", "é", 3)], "range"))], START
-    )
-    same(store.window(START, 600).links(), average([batch(0)]))
-    assert store.sums()["range"].links().mean.tolist() == [3]
+def test_a_window_keeps_every_measure_apart(store):
+    others = [Batch.of([Reading("a", "é", 1)], measure) for measure in ("lqi", "range", "connectivity")]
+    for time in START, START + 100:  # the first are then in a bucket, and the second in the journal
+        store.append([Entry("mote", time, part) for part in (*others, batch(0))], time)
+    expected = [average([part, part]) for part in (batch(0), *others)]
+    same(store.window(START + 100, 600).links(), *expected)
+    same(store.recent(np.inf), *expected)
 
 
 @pytest.mark.parametrize("committed", [False, True])
@@ -79,7 +81,7 @@ def test_coarsening_keeps_every_reading_in_few_rows(store):
         [START + np.arange(0, 200 * DAY, 2 * DAY), START + 200 * DAY + np.arange(0, 8 * HOUR, 120.0)]
     )
     everything = fill(store, times)
-    window = store.window(times[-1], 600).links()
+    (window,) = store.window(times[-1], 600).links()
     list(upkeep.coarsen(store.database, times[-1]))
     assert rows_in(store, schema.buckets) < 140 < len(times) / 2
     same(store.recent(np.inf), everything)
@@ -95,13 +97,13 @@ def test_ever_new_ids_do_not_merge_into_one_huge_bucket(store, monkeypatch):
     list(upkeep.coarsen(store.database, START + DAY))
     with store.database.reading() as connection:
         assert sorted(connection.scalars(select(schema.buckets.c.nodes))) == [3, 4, 4]
-    assert store.recent(np.inf).count.sum() == 9
+    assert store.recent(np.inf)[0].count.sum() == 9
 
 
 def test_a_limit_deletes_the_oldest_and_a_clock_jump_does_not_hasten_it(store):
     fill(store, [*(START + 60 * np.arange(20.0)), *(START + 3650 * DAY + 60 * np.arange(6.0))])
     upkeep.expire(store.database, 25 * 60)
-    assert store.recent(np.inf).count.sum() == 26 * 30
+    assert store.recent(np.inf)[0].count.sum() == 26 * 30
     upkeep.expire(store.database, 15 * 60)
     same(store.recent(np.inf), average(map(batch, range(10, 26))))
 
@@ -113,6 +115,17 @@ def test_history_keeps_the_maps_that_tell_something_new(store):
     assert store.history.span() == (START, START + 90 + HOUR)
     assert store.history.map_at(START + 89).time == START and store.history.map_at(0) is None
     assert store.history.latest() == latest(START + 4000, 1.31)
+
+
+def test_a_change_of_floor_alone_joins_the_history(store):
+    for time, floor in enumerate([0, 0, 1]):
+        checkpoint = latest(START + time, 1.0)
+        positions = (replace(checkpoint.site_map.positions[0], floor=floor),)
+        store.history.save(
+            replace(checkpoint, site_map=replace(checkpoint.site_map, positions=positions)), START + time
+        )
+    assert [store.history.map_at(START + time).time - START for time in range(3)] == [0, 0, 2]
+    assert store.history.map_at(START + 2).floors == [1]
 
 
 def test_a_backup_is_a_whole_store(store, store_url, tmp_path):

@@ -17,6 +17,21 @@ def readings(rounds=1, first=0, site=SITE, numbered=True):
     ]
 
 
+def mixed_readings():
+    """One round, in which three nodes are each known by another measure than RSSI alone."""
+    by_lqi, by_range, by_link = [node for node in SITE.nodes if node not in SITE.anchors][:3]
+    rows = []
+    for tx, rx, rssi in (row.values() for row in readings(numbered=False)):
+        metres = math.dist(SITE.truth[tx], SITE.truth[rx])
+        if by_link in (tx, rx):
+            rows += [{"tx": tx, "rx": rx, "link": 1}] * (metres < 7)
+        elif by_range in (tx, rx):
+            rows.append({"tx": tx, "rx": rx, "range": round(metres, 2)})
+        else:
+            rows.append({"tx": tx, "rx": rx} | ({"lqi": 3 * (rssi + 100)} if by_lqi in (tx, rx) else {"rssi": rssi}))
+    return rows
+
+
 def lines(rows):
     return "".join(f"{row['tx']},{row['rx']},{row['rssi']:g}\n" for row in rows)
 

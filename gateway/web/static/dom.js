@@ -41,7 +41,7 @@ export const fixed = (value, digits = 1) =>
   value == null ? "" : Number(value.toFixed(digits)).toFixed(digits).replace("-", "−");
 export const whole = (value) => Math.round(value).toLocaleString("en");
 export const plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
-export const unitOf = (measure) => ({ rssi: "dBm", range: "m", connectivity: "" })[measure];
+export const unitOf = (measure) => ({ rssi: "dBm", lqi: "LQI", range: "m", connectivity: "" })[measure];
 export const naturally = new Intl.Collator("en", { numeric: true }).compare;
 
 export function ago(seconds) {

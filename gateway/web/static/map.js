@@ -1,6 +1,7 @@
 // The map: what it shows, what is in view, and what a tap means.
 
 import { byId } from "./dom.js";
+import { Floors } from "./floors.js";
 import * as layers from "./layers.js";
 import { extent, Surface, ticks } from "./surface.js";
 import { followGestures, Viewport } from "./viewport.js";
@@ -11,6 +12,7 @@ const CROWD = 400; // with more nodes than this in view, the radii wait until a 
 export class SiteMap {
   viewport = new Viewport();
   #scene = { drawn: [], relative: false };
+  #floors = new Floors(() => this.surface.invalidate());
   #plan = null;
   #gutter = 52; // pixels left of the y axis, more for the long numbers of a map grid
   #steered = false; // once the user has panned or zoomed, the view is theirs
@@ -41,6 +43,7 @@ export class SiteMap {
   /** The scene is `drawn` positions, whether they are `relative`, the `selected` id and its `detail`. */
   show(scene) {
     this.#scene = scene;
+    this.#floors.show(scene.drawn);
     this.#gutter = scene.drawn.some((p) => Math.abs(p.y) >= 1000) ? 84 : 52;
     this.surface.invalidate();
   }
@@ -52,6 +55,7 @@ export class SiteMap {
   }
 
   reveal(node) {
+    this.#floors.reveal(node);
     const position = this.#scene.drawn.find((p) => p.node === node);
     if (!position || !this.surface.width || this.#inView(position, 0)) return;
     this.viewport.centre(position.x, position.y, this.#box());
@@ -85,7 +89,7 @@ export class SiteMap {
 
   #nodeAt(x, y) {
     const distance = (p) => Math.hypot(this.viewport.across(p.x) - x, this.viewport.down(p.y) - y);
-    return this.#scene.drawn.filter((p) => distance(p) < REACH).sort((a, b) => distance(a) - distance(b))[0];
+    return this.#floors.shown().filter((p) => distance(p) < REACH).sort((a, b) => distance(a) - distance(b))[0];
   }
 
   /** Fits anew only when the window or the site has really changed, so that the axes do not twitch at each solve. */
@@ -103,7 +107,8 @@ export class SiteMap {
 
   #paint() {
     const { surface, viewport } = this;
-    const { drawn, relative, selected, detail } = this.#scene;
+    const { relative, selected, detail } = this.#scene;
+    const drawn = this.#floors.shown();
     const plan = relative ? null : this.#plan;
     if (!this.#steered) this.#fit(plan);
     this.#axes(relative);

@@ -25,13 +25,16 @@ export function showOverview(map, { drawn, unplaced }) {
 export function showDirectory(map) {
   const wanted = byId("search").value.trim().toLowerCase();
   const found = inOrder(map.positions.filter((p) => p.node.toLowerCase().includes(wanted)));
+  const hasFloors = map.positions.some((p) => p.floor !== undefined);
+  const headings = ["Node", "x", "y", ...(hasFloors ? ["Floor"] : []), "± m"];
   const rows = found.slice(0, MOST_LISTED).map((p) => [
     el("span", el(`i.key.${toneOf(p)}`), nodeButton(p.node)),
     fixed(p.x),
     fixed(p.y),
+    ...(hasFloors ? [fixed(p.floor, 0)] : []),
     p.status === "ok" ? fixed(p.radius95) : el("small", p.status),
   ]);
-  fill(byId("nodes"), rows.length ? table(["Node", "x", "y", "± m"], rows) : el("p.muted", "No such node."), more(found));
+  fill(byId("nodes"), rows.length ? table(headings, rows) : el("p.muted", "No such node."), more(found));
 }
 
 export function showSelection(position, detail, { now, last_heard: heard }) {
@@ -46,6 +49,7 @@ export function showSelection(position, detail, { now, last_heard: heard }) {
     reasonFor(position.status) && el("p.muted", reasonFor(position.status)),
     facts([
       ["Position", place.length && place.join(", ") + (position.status === "relative" ? "" : " m")],
+      ["Floor", position.floor != null && `${position.floor} (${whole(100 * position.floor_probability)}% likely)`],
       ["Lat, lon", position.latitude != null && `${position.latitude.toFixed(6)}, ${position.longitude.toFixed(6)}`],
       ["95% radius", position.radius95 && `${fixed(position.radius95, 2)} m`],
       ["Last heard", heard !== null && ago(now - heard)],

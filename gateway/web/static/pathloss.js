@@ -19,8 +19,9 @@ export class PathLoss {
     this.#points = all.filter((point, i) => point.chosen || i % stride === 0);
     this.channel = channel;
     const marked = selected === null ? "" : `; those of ${selected} are marked`;
+    const within = drawn.some((p) => p.floor != null) ? " within floors" : "";
     byId("path-loss-caption").textContent = all.length
-      ? `${plural(all.length, "link")}, at their distances on the map${marked}. ${inWords(channel)}`
+      ? `${plural(all.length, "link")}${within}, at their distances on the map${marked}. ${inWords(channel)}`
       : "Nothing to show yet: this view takes signal strengths and a map in metres.";
     this.surface.invalidate();
   }
@@ -60,7 +61,7 @@ function points({ nodes, tx, rx, mean }, positions, selected) {
   const byNode = new Map(positions.map((p) => [p.node, p]));
   return mean.flatMap((level, i) => {
     const [a, b] = [byNode.get(nodes[tx[i]]), byNode.get(nodes[rx[i]])];
-    if (!a || !b) return [];
+    if (!a || !b || a.floor !== b.floor) return []; // the model's line holds within a floor
     const metres = Math.hypot(a.x - b.x, a.y - b.y, a.z === null || b.z === null ? 0 : a.z - b.z);
     return { level, decades: Math.log10(Math.max(metres, NEAREST)), chosen: a.node === selected || b.node === selected };
   });
@@ -72,4 +73,5 @@ const inWords = (channel) =>
   channel
     ? `The fit: ${fixed(channel.reference_dbm)} dBm at 1 m, exponent ${fixed(channel.exponent, 2)}, `
       + `shadowing ${fixed(channel.shadowing_db)} dB (the band is twice that, either way).`
+      + (channel.floor_loss_db == null ? "" : ` A floor in between costs ${fixed(channel.floor_loss_db)} dB.`)
     : "This solve fitted no model.";

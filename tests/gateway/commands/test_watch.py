@@ -56,3 +56,10 @@ def test_a_terminal_gets_a_live_table_in_which_ids_are_inert(mosquitto):
         printed("Lost the broker")
         publish(mosquitto, 7)
         printed("7.00")
+
+
+def test_a_site_with_floors_has_their_columns(mosquitto):
+    site_map = describe(Solution((Position("a", 1, 2, floor=3, floor_probability=0.9),), "auto"), 1_700_000_000)
+    mosquitto.publish("motemap/map", [encode(site_map)], retain=True)
+    lines = motemap("watch", "--mqtt", mosquitto.url, "--once").stdout.splitlines()
+    assert [line.split("\t")[-3:] for line in lines] == [["status", "floor", "floor_probability"], ["ok", "3", "0.90"]]

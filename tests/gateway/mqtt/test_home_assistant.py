@@ -82,3 +82,10 @@ def test_any_ids_give_valid_topics_that_never_collide(ids):
     configurations = [topic for topic in messages if topic.endswith("/config")]
     assert len({messages[topic]["unique_id"] for topic in configurations}) == 4 * len(ids)
     assert all(re.fullmatch(r"homeassistant/sensor/[\w-]+/[\w-]+/config", topic, re.ASCII) for topic in configurations)
+
+
+def test_a_change_of_floor_is_news_and_a_change_of_its_probability_is_not(home):
+    shown = readings(tell(home, Position("n7", 1, 2, floor=0, floor_probability=0.9)))
+    assert (shown["Floor"], shown["Floor probability"]) == ("0", "0.9")
+    assert tell(home, Position("n7", 1, 2, floor=0, floor_probability=0.8)) == {}
+    assert tell(home, Position("n7", 1, 2, floor=1, floor_probability=0.8))[STATE]["floor"] == 1

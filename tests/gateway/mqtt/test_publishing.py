@@ -9,13 +9,13 @@ from motemap.drivers.readings import Batch, Reading
 from motemap.gateway.config import Config
 from motemap.gateway.config.tables import BrokerSettings, HomeAssistantSettings, SolveSettings
 from motemap.gateway.mapping.solver_process import Solver
-from motemap.gateway.mapping.tracker import Task, Tracker
+from motemap.gateway.mapping.tracker import MOST_LEAVES, Task, Tracker
 from motemap.gateway.mqtt.connection import Connection
 from motemap.gateway.mqtt.publisher import Publisher
 from motemap.gateway.problems import Problems
 from motemap.gateway.site import Site
-from motemap.localization.solution import Position, Solution, SolveError
-from motemap.storage.average import average
+from motemap.localization.solution import Position, Solution, SolveError, Status
+from motemap.storage.average import average, average_by_measure
 from tests.support.waiting import DEADLINE, until
 
 TASK = Task(SolveSettings(), Site({}, None, {}, {}))
@@ -31,7 +31,7 @@ class Scripted:
 
 
 def links(level):
-    return average([Batch.of([Reading("a", "b", level)])])
+    return [average([Batch.of([Reading("a", "b", level)])])]
 
 
 def solution(x, moved=()):
@@ -73,9 +73,18 @@ def test_a_moved_node_raises_one_event_and_home_assistant_is_told(mosquitto):
 
 def test_an_exception_in_a_solve_is_a_sentence_and_the_next_solve_works():
     with closing(Solver()) as solver:
-        with pytest.raises(SolveError, match=r"AttributeError: .* line \d+"):
+        with pytest.raises(SolveError, match=r"TypeError: .* line \d+"):
             solver.solve(DEADLINE, links=None, anchors={})
         assert [position.node for position in solver.solve(DEADLINE, links=links(-60), anchors={}).positions] == [
             "a",
             "b",
         ]
+
+
+def test_a_node_is_no_leaf_if_its_second_neighbour_is_by_another_measure():
+    flood = Batch.of([Reading(f"id{number}", "a", -60) for number in range(MOST_LEAVES + 2)] + [Reading("a", "b", -60)])
+    measures = average_by_measure([flood, Batch.of([Reading("id0", "b", 3)], "range")])
+    tracker = Tracker(solver := Scripted(solution(1.0)), None)
+    tracker.update(TASK, measures, {}, 0, 0)
+    assert [links.nodes for links in solver.asked[0]["links"]] == [["a", "b", "id0"], ["b", "id0"]]
+    assert sum(row.status == Status.UNCONFIRMED for row in tracker.latest.site_map.positions) == MOST_LEAVES + 1

@@ -1,7 +1,7 @@
 import pytest
 from matplotlib.figure import Figure
 
-from motemap.gateway.output.plot import draw, save
+from motemap.gateway.output.plot import draw, draw_figure, save
 from motemap.gateway.output.site_map import describe
 from motemap.localization.solution import Position, Solution, Status
 
@@ -41,3 +41,14 @@ def test_the_same_map_gives_the_same_file(tmp_path, suffix, start):
         save(MAP, None, path)
     assert paths[0].read_bytes().startswith(start)
     assert paths[0].read_bytes() == paths[1].read_bytes()
+
+
+def test_each_floor_has_a_panel_to_the_same_scale():
+    positions = Position("a", 0, 0, floor=-1), Position("b", 9, 5, floor=2), Position("c", 3, 3)
+    panels = draw_figure(Figure(), describe(Solution(positions, "auto")), None)
+    assert {axes.get_title(): [label.get_text() for label in axes.texts] for axes in panels} == {
+        "Floor -1": ["a"],
+        "Floor 2": ["b"],
+        "Floor not known": ["c"],
+    }
+    assert {axes.get_xlim() for axes in panels} == {panels[0].get_xlim()} and panels[0].get_xlim()[1] > 9

@@ -7,7 +7,7 @@ from motemap.drivers.errors import InputError
 from motemap.gateway.geo import Frame
 from motemap.gateway.output.site_map import accuracy_line, advice, describe, geojson, plain, scored
 from motemap.gateway.output.text import positions_table
-from motemap.localization.solution import Position, Solution, Status, Survey, Suspect
+from motemap.localization.solution import Position, Solution, State, Status, Survey, Suspect
 
 SOLUTION = Solution(
     (
@@ -18,12 +18,12 @@ SOLUTION = Solution(
         Position("z", status=Status.DISCONNECTED),
     ),
     "auto",
-    memory={"private": [1.0]},
+    state=State("private", 0, 1, {}),
 )
 TRUTH = {"10": (0, 4), "9": (0, 12), "a": (0, 0), "z": (5, 5)}
 
 
-def test_a_map_is_rounded_json_without_the_solvers_memory():
+def test_a_map_is_rounded_json_without_the_solvers_state():
     text = json.dumps(to_builtins(describe(SOLUTION, 5.0)))
     assert '{"node": "10", "x": 3.0, "y": 0.0, "z": null, "radius95": 6.0, "status": "ok"}' in text
     assert "private" not in text
@@ -74,3 +74,17 @@ def test_anchors_that_match_no_node_are_named_beside_ids_that_were_heard():
     assert sentence.startswith("Anchors not heard: 007. The readings have ids such as 7;")
     assert describe(Solution((unheard,), "auto")).advice == ()
     assert describe(Solution((Position("7", 1.0, 2.0),), "auto"), gone=[unheard]).advice == ()
+
+
+def test_among_floors_the_error_is_on_the_plan_and_the_floor_is_scored_apart():
+    positions = Position("a", 0, 0, 1, floor=0), Position("b", 3, 4, 1, floor=0), Position("c", status=Status.COLLAPSED)
+    site_map = scored(describe(Solution(positions, "auto")), {"a": (0, 0, 1), "b": (0, 0, 4)}, {"a": 0, "b": 1})
+    assert [(row.floor, row.error) for row in site_map.positions] == [(0, 0), (0, 5), (None, None)]
+    assert accuracy_line(site_map).endswith("50.0% on the right floor.")
+
+
+def test_a_long_list_to_check_is_explained_only_at_its_head():
+    survey = Survey(contradicted=tuple(Suspect(node, "It is far off.") for node in "gfedcba"))
+    sentences = advice(Solution((), "auto", survey=survey))
+    assert sentences[0] == "Check the rough position of g. It is far off."
+    assert sentences[5:] == ["More rough positions to check: b, a."]

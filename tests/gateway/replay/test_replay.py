@@ -46,11 +46,19 @@ def test_a_recording_replays_to_the_maps_of_the_live_run(mosquitto, pty, service
     output = motemap("replay", "trace.csv", "--format", "jsonl", cwd=tmp_path)
 
     replayed = [json.loads(line)["positions"] for line in output.stdout.splitlines()]
-    assert len({str(positions) for positions in live.values()}) >= 6
+    assert len({str(positions) for positions in live.values()}) >= 3  # still nodes hold their places
     remaining = iter(replayed)  # a solve that a stop cut short is in the replay alone
     assert all(positions in remaining for positions in live.values()) and len(replayed) <= len(live) + 3
     assert f"Replayed {running.exported():,.0f} readings" in output.stderr
     assert (len(subscriber.messages), (tmp_path / "motemap.db").read_bytes()) == (heard, store)
+
+
+def test_a_recording_with_fewer_columns_takes_what_fits_and_says_what_does_not(tmp_path):
+    (path := tmp_path / "trace.csv").write_text("time,tx,rx,rssi,channel,count,spread\n# motemap started\n")
+    batches = [Batch.of([Reading("a", "b", value)], measure) for value, measure in [(-60, "rssi"), (3, "range")]]
+    Recorder.open(path, problems := Problems()).readings([Entry("mote", 5.0, batch) for batch in batches])
+    assert path.read_text().endswith("\n5.0,a,b,-60,,1,0\n")
+    assert "no column for range" in problems.current()["measure"]
 
 
 def test_a_replay_writes_to_the_store_and_the_broker_when_asked(mosquitto, tmp_path):

@@ -7,6 +7,7 @@ from PIL import Image
 from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
+from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
 from motemap.gateway.config.tables import WebSettings
@@ -251,3 +252,20 @@ def test_zero_has_no_sign(browser, url):
     browser.get(url)
     script = "return import('./static/dom.js').then(({ fixed }) => [fixed(-0.04), fixed(-0.06), fixed(-0.4, 0)])"
     assert browser.execute_script(script) == ["0.0", "\N{MINUS SIGN}0.1", "0"]
+
+
+def test_a_building_is_shown_a_floor_at_a_time(browser, url, view):
+    view.publish(with_node_at(5, 15))
+    browser.get(url)
+    shows(browser, BLUE, 5, 15)
+    assert not find(browser, "#floor").is_displayed()
+    downstairs = (replace(position, floor=0, floor_probability=1.0) for position in with_node_at(5, 15).positions)
+    view.publish(Solution((*downstairs, Position("up", 13.0, 7.0, floor=1, floor_probability=0.9)), "auto"))
+    says(browser, "#floor", "Floor 1")
+    assert colour_at(browser, 5, 15) == BLUE != colour_at(browser, 13, 7)
+    Select(find(browser, "#floor")).select_by_value("1")
+    shows(browser, BLUE, 13, 7)
+    assert colour_at(browser, 5, 15) != BLUE
+    find(browser, "#nodes [data-node=n]").click()
+    says(browser, "#selection", "0 (100% likely)")
+    shows(browser, BLUE, 5, 15)
