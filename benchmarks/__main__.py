@@ -16,6 +16,7 @@ from benchmarks.measure import ROOT
 PARTS = {
     "start-up": "start_up:rows",
     "solver": "solver:rows",
+    "memory": "solver:memory",
     "methods": "methods:each",
     "method-peers": "methods:against_peers",
     "decoders": "decoders:decoding",

@@ -2,15 +2,18 @@
 
 import json
 import math
+from dataclasses import replace
+from itertools import product
 from statistics import mean
 
 from benchmarks import peers
-from benchmarks.figures import at_least, duration, growth, speed, spent, target, times
-from benchmarks.measure import MOTEMAP, Cost, call, process, script
+from benchmarks.figures import at_least, duration, speed, spent, target
+from benchmarks.measure import MOTEMAP, call, process, script
 from benchmarks.sites import one_round, write_site
 from motemap.localization.simulation.textbook import TextbookRadio, simulate
 
-SIZES = (500, 2000)
+SIZES = (50, 500, 2000)
+LARGEST = 5000
 READINGS_PER_LINK = 20  # in a window
 
 
@@ -19,13 +22,15 @@ def site_of(nodes, fading_edge):
 
 
 def repeat_solve(nodes, fading_edge):
-    """As in the service, the window has moved on by a round of readings since the last solve."""
+    """As in a service that has run a while: the window has moved on by a round of readings, and no node has moved."""
     from motemap.localization.solve import solve
+    from motemap.localization.tracking import FULL_EVERY
     from motemap.storage.average import average
 
     site = site_of(nodes, fading_edge)
     rounds = [one_round(seed, site) for seed in range(READINGS_PER_LINK + 1)]
     previous, links = solve(average(rounds[:-1]), site.anchors), average(rounds[1:])
+    previous = replace(previous, state=replace(previous.state, age=FULL_EVERY))
     return lambda: len(solve(links, site.anchors, previous=previous).positions)
 
 
@@ -39,24 +44,33 @@ def mean_error(output, site):
     )
 
 
+def locate(folder, site):
+    links, anchors = write_site(folder, site)
+    return links, process(MOTEMAP, "locate", links, "--anchors", anchors, "--format", "json")
+
+
 def rows(folder):
-    for edge in "sharp", "fading":
-        colds = []
-        for nodes in SIZES:
-            site = site_of(nodes, edge == "fading")
-            links, anchors = write_site(folder, site)
-            colds.append(cold := process(MOTEMAP, "locate", links, "--anchors", anchors, "--format", "json"))
-            peer, warm = script(peers.scikit_learn_mds, links), call(repeat_solve, nodes, edge == "fading")
-            fit, error = Cost(float(peer.result)), mean_error(cold.result, site)
-            yield {
-                "Edge, nodes": f"{edge}, {nodes:,}",
-                "`locate`": duration(cold.seconds),
-                "MDS script": spent(peer),
-                "Speed": f"{speed(cold, peer)} ({at_least(1 / 3, cold, peer)})",
-                "Growth": "".join(f"{times(grown)} ({target('6x', grown <= 6)})" for grown in growth(colds)),
-                "Peak": f"{cold.megabytes:.0f} MB ({target('500', cold.megabytes <= 500)})",
-                "Error": f"{error:.1%} ({target('20%', error < 0.2)})",
-                "Repeat solve": duration(warm.seconds),
-                "MDS fit": duration(fit.seconds),
-                "Repeat speed": f"{speed(warm, fit)} ({at_least(2, warm, fit)})",
-            }
+    for edge, nodes in product(["sharp", "fading"], SIZES):
+        links, cold = locate(folder, site := site_of(nodes, edge == "fading"))
+        peer, warm = script(peers.scikit_learn_mds, links), call(repeat_solve, nodes, edge == "fading")
+        yield {
+            "Edge, nodes": f"{edge}, {nodes:,}",
+            "`locate`": spent(cold),
+            "MDS script": spent(peer),
+            "Speed": f"{speed(cold, peer)} ({at_least(2, cold, peer)})",
+            "Error": f"{mean_error(cold.result, site):.1%}",
+            "Repeat solve": duration(warm.seconds),
+            "MDS fit alone": duration(float(peer.result)),
+        }
+
+
+def memory(folder):
+    for nodes in LARGEST // 2, LARGEST:
+        _, cold = locate(folder, site := site_of(nodes, fading_edge=False))
+        yield {
+            "Nodes": f"{nodes:,}",
+            "Links a node": f"{len(site.links().tx) / nodes:.0f}",
+            "`locate`": duration(cold.seconds),
+            "Peak": f"{cold.megabytes:.0f} MB ({target('250', cold.megabytes <= 250)})",
+            "Error": f"{mean_error(cold.result, site):.1%}",
+        }

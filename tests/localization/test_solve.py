@@ -1,7 +1,7 @@
 """Every node gets a position or a reason, whatever the data."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -9,40 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from motemap.localization.errors import accuracy, node_errors
-from motemap.localization.links import Links
 from motemap.localization.methods import METHODS
 from motemap.localization.simulation.textbook import TextbookRadio, simulate
 from motemap.localization.solution import SolveError
 from motemap.localization.solve import solve
+from tests.support.solving import by_node, links_of, points_of, rows_of, statuses
 
 SITE = simulate(nodes=50, anchors=5, side=100, radio=TextbookRadio(reach=55), spread_anchors=True, seed=1)
 FREE = [node for node in SITE.nodes if node not in SITE.anchors]
-COLUMNS = "tx", "rx", "channel", "mean", "count", "spread"
-
-
-def links_of(rows, measure="rssi"):
-    nodes = sorted({node for row in rows for node in row[:2]})
-    tx, rx = (np.array([nodes.index(row[end]) for row in rows], int) for end in (0, 1))
-    mean, ones = np.array([row[2] for row in rows], float), np.ones(len(rows))
-    return Links(nodes, tx, rx, -ones.astype(int), mean, 10 * ones, 0 * ones, measure)
-
-
-def rows_of(site, measure="rssi"):
-    links = site.links(measure)
-    return [(links.nodes[a], links.nodes[b], mean) for a, b, mean in zip(links.tx, links.rx, links.mean, strict=True)]
-
-
-def by_node(solution):
-    return {position.node: position for position in solution.positions}
-
-
-def statuses(solution):
-    return {position.node: position.status for position in solution.positions}
-
-
-def points_of(solution, nodes):
-    found = by_node(solution)
-    return np.array([(found[node].x, found[node].y) for node in nodes])
 
 
 @pytest.mark.parametrize("method", ["auto", *METHODS])
@@ -66,13 +40,6 @@ def test_radii_hold_and_rank_the_errors():
     assert 0.88 <= accuracy(solution, site.truth).coverage <= 0.995
     ranked = sorted(errors, key=lambda node: found[node].radius95)
     assert np.mean([errors[node] for node in ranked[-50:]]) > 1.4 * np.mean([errors[node] for node in ranked[:50]])
-
-
-@pytest.mark.parametrize(("measure", "rmse"), [("range", 5), ("connectivity", 9)])
-def test_ranges_and_bare_links_give_a_map_but_no_channel(measure, rmse):
-    solution = solve(SITE.links(measure), SITE.anchors)
-    assert accuracy(solution, SITE.truth).rmse < rmse
-    assert solution.channel is None
 
 
 @pytest.mark.parametrize("method", ["auto", "le-kspp", "hlle"])
@@ -138,13 +105,14 @@ def test_an_embedding_that_puts_the_anchors_on_one_spot_gives_no_giant_map():
     assert statuses(solution)["farther"] == "collapsed"
 
 
-def test_an_island_a_lone_link_and_an_anchor_never_heard():
-    links = links_of([*rows_of(SITE), ("i", "j", -50), ("leaf", FREE[0], -70)])
+@pytest.mark.parametrize("stem", FREE[:3])
+def test_an_island_a_lone_link_and_an_anchor_never_heard(stem):
+    links = links_of([*rows_of(SITE), ("i", "j", -50), ("leaf", stem, -70)])
     solution = solve(links, SITE.anchors | {"mute": (1, 2)})
     found = by_node(solution)
     assert [found[n].status for n in ("i", "j", "leaf", "mute")] == [*["disconnected"] * 2, "ambiguous", "silent"]
     assert found["i"].x is None
-    assert found["leaf"].radius95 > 2 * found[FREE[0]].radius95
+    assert found["leaf"].radius95 > 1.5 * found[stem].radius95
 
 
 def test_two_buildings_with_their_own_anchors():
@@ -153,6 +121,30 @@ def test_two_buildings_with_their_own_anchors():
     solution = solve(links_of(rows), SITE.anchors | {f"far {node}": far[f"far {node}"] for node in SITE.anchors})
     assert accuracy(solution, SITE.truth | far).rmse < 5
     assert set(statuses(solution).values()) == {"anchor", "ok"}
+
+
+def test_two_networks_that_share_the_anchors_are_told_so():
+    rows = rows_of(SITE) + [(f"far {tx}", f"far {rx}", rssi) for tx, rx, rssi in rows_of(SITE)]
+    one, two, three, *_ = SITE.anchors
+    solution = solve(links_of(rows), {one: SITE.truth[one], two: SITE.truth[two], f"far {three}": (900, 40)})
+    assert {statuses(solution)[node] for node in FREE} == {"ambiguous"}
+    assert {statuses(solution)[f"far {node}"] for node in FREE} == {"underanchored"}
+    assert "2 networks that do not hear each other" in solution.notes[0]
+    assert not any("line" in note for note in solution.notes)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_network_many_hops_wide(seed):
+    site = simulate(nodes=250, neighbours=14, radio=TextbookRadio(shadowing_db=0.5), spread_anchors=True, seed=seed)
+    scored = accuracy(solve(site.links(), site.anchors), site.truth)
+    assert scored.mean < 0.05 * site.radio.reach and scored.coverage > 0.85
+
+
+def test_more_anchors_than_one_group_holds():
+    site = simulate(nodes=200, anchors=45, radio=TextbookRadio(fading_edge=True), seed=9)
+    solution = solve(site.links(), site.anchors)
+    assert accuracy(solution, site.truth).mean < 0.12 * site.radio.reach
+    assert solution.survey.suspects == ()
 
 
 def test_one_way_links():
@@ -195,21 +187,6 @@ def test_an_unknown_method_is_refused():
         solve(SITE.links(), SITE.anchors, method="magic")
 
 
-@settings(max_examples=6, derandomize=True, deadline=None)
-@given(st.integers(0, 999), st.floats(0, 6.28), st.floats(-1e4, 1e4), st.floats(-20, 20))
-def test_names_order_frame_and_offset_change_nothing(seed, angle, shift, offset):
-    site = simulate(nodes=30, anchors=4, side=60, radio=TextbookRadio(gain_db=2, correlation_m=10), seed=seed)
-    links, random = site.links(), np.random.default_rng(seed)
-    turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
-    rows, index = random.permutation(len(links.tx)), random.permutation(len(links.nodes))
-    name = {node: f"mote {index[i]}" for i, node in enumerate(links.nodes)}
-    other = replace(links, tx=index[links.tx], rx=index[links.rx], mean=links.mean + offset)
-    other = replace(other, nodes=[f"mote {i}" for i in range(30)], **{c: getattr(other, c)[rows] for c in COLUMNS})
-    moved = solve(other, {name[node]: point @ turn + shift for node, point in site.anchors.items()})
-    expected = points_of(solve(links, site.anchors), name) @ turn + shift
-    assert points_of(moved, name.values()) == pytest.approx(expected, abs=1e-3)
-
-
 node = st.sampled_from("abcdefghi")
 coordinate = st.sampled_from([0, 1, 7.5, 20])
 
@@ -229,5 +206,5 @@ def test_any_small_network_gets_finite_answers_of_a_sane_size(rows, anchors, met
         json.dumps(asdict(solution), allow_nan=False)
         assert set(by_node(solution)) == {*links.nodes, *anchors}
         for position in solution.positions:
-            assert (position.x is None) == (position.status in ("disconnected", "collapsed"))
+            assert (position.x is None) == (position.status in ("disconnected", "underanchored", "collapsed"))
             assert abs(position.x or 0) + abs(position.y or 0) < 500

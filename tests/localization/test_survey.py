@@ -22,8 +22,9 @@ def test_sound_anchors_are_trusted_and_foretell_the_error(sound):
     assert 0.6 < sound.survey.expected_error / accuracy(sound, SITE.truth).rmse < 2.5
 
 
-def test_three_anchors_cannot_foretell_it():
-    assert solve(SITE.links(), dict(list(SITE.anchors.items())[:3])).survey.expected_error is None
+def test_fewer_anchors_foretell_more_error(sound):
+    three = solve(SITE.links(), dict(list(SITE.anchors.items())[:3]))
+    assert three.survey.expected_error > sound.survey.expected_error
 
 
 @pytest.mark.parametrize(
@@ -43,6 +44,17 @@ def test_a_wrong_anchor_is_named_located_and_does_not_bend_the_map(sound, wrong,
         assert {position.node for position in solution.positions if position.status == "suspect"} == set(wrong)
         assert accuracy(solution, SITE.truth).rmse < 1.4 * accuracy(sound, SITE.truth).rmse
         assert node_errors(solution, SITE.truth)[ONE] < 8
+
+
+@pytest.mark.parametrize("mistake", ["wrong sign", "carried"])
+def test_the_radii_hold_when_one_of_four_anchors_is_wrong(mistake):
+    radio, shares = TextbookRadio(gain_db=1.5, correlation_m=4), []
+    for seed in range(6):
+        site = simulate(nodes=40, anchors=4, side=14, radio=radio, spread_anchors=True, seed=seed)
+        node, (x, y) = max(site.anchors.items(), key=lambda anchor: anchor[1][0])
+        wrong = (-x, y) if mistake == "wrong sign" else (x - 12, y)
+        shares.append(accuracy(solve(site.links(), site.anchors | {node: wrong}), site.truth).coverage)
+    assert np.mean(shares) > 0.88 and min(shares) > 0.7
 
 
 def test_the_next_anchor_is_where_there_is_none():

@@ -1,33 +1,29 @@
 """A solve that starts from the last one."""
 
-import json
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pytest
 
-from motemap.localization import tracking
+from motemap.localization import placing, tracking
 from motemap.localization.errors import accuracy, node_errors
 from motemap.localization.estimate import estimate
 from motemap.localization.simulation.textbook import TextbookRadio, simulate
+from motemap.localization.solution import Solution
 from motemap.localization.solve import solve
+from tests.support.solving import names, only, points_of, with_noise
 
 SITE = simulate(nodes=40, anchors=5, side=30, radio=TextbookRadio(reach=100, gain_db=1), spread_anchors=True, seed=7)
 FREE = [node for node in SITE.nodes if node not in SITE.anchors]
 
 
 def noisy(seed, links=None):
-    links = links or SITE.links()
-    return replace(links, mean=links.mean + np.random.default_rng(seed).normal(0, 0.5, len(links.mean)))
+    return with_noise(links or SITE.links(), 0.5, seed)
 
 
 def without(links, node):
-    kept = (links.tx != links.nodes.index(node)) & (links.rx != links.nodes.index(node))
-    return replace(links, **{c: getattr(links, c)[kept] for c in ("tx", "rx", "channel", "mean", "count", "spread")})
-
-
-def points_of(solution):
-    return np.array([(position.x, position.y) for position in solution.positions])
+    return only(links, (links.tx != links.nodes.index(node)) & (links.rx != links.nodes.index(node)))
 
 
 @pytest.fixture(scope="module")
@@ -80,21 +76,29 @@ def test_new_anchors_give_a_new_map_at_once(first):
     assert solve(noisy(1), anchors, previous=first) == solve(noisy(1), anchors)
 
 
-def test_memory_survives_json(first):
-    stored = replace(first, memory=json.loads(json.dumps(first.memory, allow_nan=False)))
+def test_the_state_survives_json(first):
+    stored = msgspec.json.decode(msgspec.json.encode(first), type=Solution)
     assert solve(noisy(1), SITE.anchors, previous=stored) == solve(noisy(1), SITE.anchors, previous=first)
 
 
-def test_a_folded_map_of_unchanged_readings_is_replaced_at_the_next_full_solve(monkeypatch, first):
-    def fold(problem):
-        found = estimate(problem)
-        points = np.abs(found.points - 15) + 15
-        return replace(found, points=points, draw=points)
+def test_a_folded_map_of_unchanged_readings_is_replaced(monkeypatch, first):
+    def fold(weights, problem):
+        found = estimate(weights, problem)
+        return found._replace(points=np.abs(found.points - 15) + 15)
 
     with monkeypatch.context() as patch:
-        patch.setattr(tracking, "estimate", fold)
+        patch.setattr(placing, "estimate", fold)
         solution = solve(noisy(0), SITE.anchors)
     assert accuracy(solution, SITE.truth).rmse > 10
     for _ in range(tracking.FULL_EVERY):
         solution = solve(noisy(0), SITE.anchors, previous=solution)
     assert accuracy(solution, SITE.truth).rmse < 1.4 * accuracy(first, SITE.truth).rmse
+
+
+def test_the_verdict_on_an_anchor_that_was_carried_off_does_not_flip():
+    anchor = next(iter(SITE.anchors))
+    anchors, solution, verdicts = SITE.anchors | {anchor: (14, 16)}, None, set()
+    for seed in range(2 * tracking.FULL_EVERY + 2):
+        solution = solve(noisy(seed), anchors, previous=solution)
+        verdicts.add(tuple(names(solution.survey.suspects)))
+    assert verdicts == {(anchor,)}

@@ -160,5 +160,6 @@ def test_sdp_states_its_limit():
 
 
 def test_the_table_and_the_simulator_import_no_solver():
-    check = "import sys, motemap.localization.methods, motemap.localization.simulation.textbook; sys.exit('scipy' in sys.modules)"
+    modules = "motemap.localization.methods, motemap.localization.simulation.textbook"
+    check = f"import sys, {modules}; sys.exit('scipy' in sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
