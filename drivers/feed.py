@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from motemap.drivers.decoder import Decoder, Message
+from motemap.drivers.diagnosis import Diagnosis
 from motemap.drivers.errors import InputError
 from motemap.drivers.formats import make_decoder, recognize
 from motemap.drivers.readings import Batch
@@ -18,7 +19,6 @@ from motemap.drivers.transports.base import Event, Gap, Received, State, Transpo
 
 log = logging.getLogger(__name__)
 LOG_EVERY_S = 60
-SAMPLE_BYTES = 16384
 
 
 class Delivery(NamedTuple):
@@ -41,6 +41,10 @@ class SourceHealth(Struct, frozen=True):
     last_rejection: str | None
     quiet_s: float  # since the last reading, or since the start
     received_bytes: int = 0
+    lost_bytes: int = 0
+    lost_s: float = inf  # since the last loss
+    unreadable: str | None = None  # why the input of late gives no readings
+    misscaled: str | None = None  # why its levels cannot be dBm
 
 
 class Feed:
@@ -50,25 +54,40 @@ class Feed:
         self._format = self.source.wire_format
         self._decoder: Decoder[Any] | None = None
         self._midway = False
-        self.sample = b""  # the first bytes, for `doctor` to guess the format from
+        self.diagnosis = Diagnosis(self.source)
+        self._unreadable: str | None = None
+        self._misscaled: str | None = None
         self._readings = self._rejected = self._unlogged = 0
         self._last_rejection: str | None = None
         self._heard_at, self._logged_at = time.monotonic(), -inf
 
     def take(self) -> Delivery | None:
         """Decodes what is waiting in one go, which costs far less than a packet at a time."""
-        if not (events := self.transport.take()):
-            return None
+        events = self.transport.take()
+        delivery = self._deliver(events) if events else None
+        self._diagnose()
+        return delivery
+
+    def health(self) -> SourceHealth:
+        transport, now = self.transport, time.monotonic()
+        counts = self._readings, self._rejected, self._last_rejection, round(now - self._heard_at, 1)
+        traffic = transport.received, transport.lost, now - transport.lost_at
+        return SourceHealth(transport.state, transport.error, *counts, *traffic, self._unreadable, self._misscaled)
+
+    def _deliver(self, events: Sequence[Event]) -> Delivery:
         batch = Batch.join([self._decode_safely(list(run)) for _, run in groupby(events, type)])
         self._count(batch)
+        self.diagnosis.add(batch, b"" if len(batch) else b"".join(map(_bytes, events)), time.monotonic())
         messages = [event for event in events if isinstance(event, Received)]
         acks = [message.ack for message in messages if message.ack]
         return Delivery(self.source.label, batch, acks, any(message.redelivered for message in messages))
 
-    def health(self) -> SourceHealth:
-        transport, quiet = self.transport, round(time.monotonic() - self._heard_at, 1)
-        counts = self._readings, self._rejected, self._last_rejection
-        return SourceHealth(transport.state, transport.error, *counts, quiet, transport.received)
+    def _diagnose(self) -> None:
+        now, before = time.monotonic(), self._unreadable
+        self._unreadable = self.diagnosis.cause() if self.diagnosis.unreadable(now) else None
+        self._misscaled = self.diagnosis.misscaled(now)
+        if self._unreadable and not before:
+            log.warning("%s: %s", self.source.label, self._unreadable)
 
     def _decode_safely(self, run: Sequence[Event]) -> Batch:
         try:
@@ -83,7 +102,6 @@ class Feed:
     def _decode(self, run: Sequence[Event]) -> Iterator[Batch]:
         """`run` is events of one kind."""
         if data := b"".join(event for event in run if isinstance(event, bytes)):
-            self.sample += data[: SAMPLE_BYTES - len(self.sample)]
             yield self._decoder_for(data).feed(data)
         elif isinstance(last := run[-1], Gap):
             ended, self._decoder, self._midway = self._decoder, None, last.midway
@@ -113,3 +131,9 @@ class Feed:
         if self._unlogged and now - self._logged_at >= LOG_EVERY_S:
             log.warning("%s: rejected %d, most recently: %s", self.source.label, self._unlogged, self._last_rejection)
             self._unlogged, self._logged_at = 0, now
+
+
+def _bytes(event: Event) -> bytes:
+    if isinstance(event, Received) and isinstance(event.content, Message):
+        return event.content.payload
+    return event if isinstance(event, bytes) else b""

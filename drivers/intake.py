@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 
+from motemap.drivers.diagnosis import Diagnosis
 from motemap.drivers.errors import InputError
 from motemap.drivers.feed import Delivery as Delivery
 from motemap.drivers.feed import Feed
@@ -57,8 +58,8 @@ class Intake:
     def health(self) -> dict[str, SourceHealth]:
         return {feed.source.label: feed.health() for feed in self._feeds}
 
-    def samples(self) -> dict[str, bytes]:
-        return {feed.source.label: feed.sample for feed in self._feeds}
+    def diagnoses(self) -> dict[str, Diagnosis]:
+        return {feed.source.label: feed.diagnosis for feed in self._feeds}
 
     def alive(self) -> bool:
         return all(transport.alive() for transport in self._transports)

@@ -44,6 +44,9 @@ def _tls_context(settings: Mqtt) -> ssl.SSLContext:
         context = ssl.create_default_context(cafile=settings.ca_file)
     except OSError as error:
         raise InputError(f"ca_file {settings.ca_file} cannot be loaded: {error.strerror}") from None
+    if settings.ca_file:
+        # From Python 3.13 a CA needs extensions that `openssl req -x509`, and so Mosquitto's recipe, leaves out.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     if settings.cert_file:
         try:
             context.load_cert_chain(settings.cert_file, settings.key_file, password="")  # never prompt

@@ -15,6 +15,8 @@ WEAKEST_DBM, STRONGEST_DBM = -126, 10
 LONGEST_RANGE = 1e6  # metres
 LARGEST_LQI = 1e6
 MARKERS = (0, -1, 127, -127, -128, 255, 32767, -32768, 65535, -999, -9999)  # what firmware writes for "not measured"
+REGISTER_OFFSET = -20  # dB; an offset of this or below is a raw register's, in which these markers are levels:
+NEAR_ZERO = {"signed": (0, -1), "unsigned": (0, 255), "negated": (0,)}
 
 OUT_OF_RANGE = f"a level that no radio reports (outside {WEAKEST_DBM} to {STRONGEST_DBM} dBm)"
 
@@ -67,6 +69,9 @@ def screen(batch: Batch, options: Options, aliases: Mapping[str, str]) -> Batch:
 
 def _to_dbm(batch: Batch, options: Options) -> Floats:
     value = batch.value
+    if options.levels != "signed" or options.offset:  # converted, a marker could pass for a level
+        levels = NEAR_ZERO[options.levels] if options.offset <= REGISTER_OFFSET else ()
+        value = np.where(np.isin(value, [marker for marker in MARKERS if marker not in levels]), np.nan, value)
     if options.levels == "unsigned":
         value = np.where((value >= 128) & (value < 256), value - 256, value)
     dbm = options.offset - value if options.levels == "negated" else options.offset + value

@@ -8,6 +8,7 @@ import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Sequence
+from math import inf
 from typing import Literal, NamedTuple
 
 from motemap.drivers.decoder import Message
@@ -21,6 +22,7 @@ QUEUE_BYTES = 4 << 20  # six minutes at 115200 baud
 TAKE_BYTES = 1 << 17
 READ_BYTES = 1 << 18
 EVENT_OVERHEAD = 200  # bytes that a queued event takes beyond its data
+JOIN_BYTES = 1 << 14  # smaller pieces of a stream are joined, or their overhead would fill the queue
 IN_FLIGHT = 20  # messages that a broker sends before it waits for an acknowledgement; Mosquitto's default
 POLL_S = 0.1
 FIRST_RETRY_S, LONGEST_RETRY_S = 0.25, 5
@@ -53,6 +55,8 @@ class Transport(ABC):
         self.state: State = "connecting"
         self.error: str | None = None
         self.received = 0  # bytes
+        self.lost = 0  # bytes that came while the queue was full
+        self.lost_at = -inf
         self.unacked = 0  # queued messages that the broker wants acknowledged
         self.stopping = threading.Event()
         self._changed = changed
@@ -87,22 +91,28 @@ class Transport(ABC):
     def urgent(self) -> bool:
         return self._queued >= TAKE_BYTES or self.unacked >= IN_FLIGHT or self.stopping.is_set()
 
-    def put(self, event: Event, size: int = 0) -> float:
-        """Blocks while the queue is full, and returns for how many seconds it did."""
+    def wait_for_room(self, seconds: float | None = None) -> bool:
         with self._changed:
-            began, blocked = time.monotonic(), 0.0
-            # A gap is queued even when the queue is full, since blocking here could lose more input.
-            is_new_gap = isinstance(event, Gap) and bool(self._queue) and isinstance(self._queue[-1][0], bytes)
-            while self._queued > QUEUE_BYTES and not is_new_gap and not self.stopping.is_set():
-                self._changed.wait(POLL_S)
-                blocked = time.monotonic() - began
-            self._queue.append((event, size + EVENT_OVERHEAD))
-            self._queued += size + EVENT_OVERHEAD
+            return self._changed.wait_for(lambda: self._queued <= QUEUE_BYTES or self.stopping.is_set(), seconds)
+
+    def put(self, event: Event, size: int = 0) -> None:
+        """Blocks while the queue is full, except for a gap, since blocking then could lose more input."""
+        with self._changed:
+            if not isinstance(event, Gap):
+                self.wait_for_room()
             self.received += size
             self.unacked += _needs_ack(event)
+            last, cost = self._queue[-1] if self._queue else (None, 0)
+            if isinstance(event, bytes) and isinstance(last, bytes) and cost < JOIN_BYTES:
+                self._queue[-1] = last + event, cost + size
+                self._queued += size
+            elif isinstance(event, Gap) and isinstance(last, Gap):
+                self._queue[-1] = event, cost
+            else:
+                self._queue.append((event, size + EVENT_OVERHEAD))
+                self._queued += size + EVENT_OVERHEAD
             if self.urgent or self.unacked == IN_FLIGHT // 2:  # waking the consumer for less would waste CPU
                 self._changed.notify_all()
-        return blocked
 
     def take(self) -> Sequence[Event]:
         events, taken = [], 0

@@ -2,16 +2,18 @@
 
 import errno
 import logging
+import os
 import select
 import socket
 import termios
 import time
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 
 import serial
 
 from motemap.drivers.errors import InputError
 from motemap.drivers.transports.base import POLL_S, Gap, Stream
+from motemap.drivers.transports.exclusive import exclusive, other_readers
 from motemap.drivers.transports.tcp import keep_alive
 
 log = logging.getLogger(__name__)
@@ -19,8 +21,10 @@ CHUNK = 1 << 16
 IDLE_S = 0.05  # a port that is quiet for this long after opening is between packets
 GATHER_S = 0.02  # a slow port is left to fill for this long, which saves waking for each packet
 SLOW_BYTES_PER_S = 20_000
-OVERRUN_S = 0.5  # a port that is left unread for longer may have lost bytes
+OVERRUN_S = 0.5  # how long the kernel's own buffer is trusted to last
+CHECK_S = 10  # between looks for other readers
 
+SHARED = "which may take a part of the readings"
 ADVICE = {
     errno.ENOENT: "there is no such port; is the mote plugged in?",
     errno.EACCES: "no permission to open the port; add this user to the group dialout, and log in again",
@@ -33,32 +37,49 @@ class SerialPort(Stream):
     def read(self) -> None:
         try:
             with closing(self._open()) as port:
-                self.put(Gap(midway=_wait(port, IDLE_S)))
-                self.report("connected")
-                self._pump(port)
+                device = os.path.realpath(port.port or "") if "://" not in (port.port or "") else None
+                with exclusive(port.fileno()) if device else nullcontext():
+                    self._set_control_lines(port)
+                    self.put(Gap(midway=_wait(port, IDLE_S)))
+                    self._pump(port, device)
         except (OSError, termios.error, ValueError) as error:  # pyserial raises all three
             raise InputError(ADVICE.get(getattr(error, "errno", 0), str(error))) from None
 
     def _open(self) -> serial.Serial:
-        source = self.source
-        port = serial.serial_for_url(source.port, source.baud, timeout=0, exclusive=True, do_not_open=True)
-        port.dtr, port.rts = source.dtr, source.rts
-        port.open()
+        port = serial.serial_for_url(self.source.port, self.source.baud, timeout=0, exclusive=True)
         if isinstance(connection := getattr(port, "_socket", None), socket.socket):
             keep_alive(connection)
         return port
 
-    def _pump(self, port: serial.Serial) -> None:
-        second, received = 0, 0
+    def _set_control_lines(self, port: serial.Serial) -> None:
+        """Opening asserts both. RTS is released first, since RTS without DTR resets an ESP32."""
+        try:
+            port.rts = self.source.rts
+            port.dtr = self.source.dtr
+        except OSError as error:
+            if error.errno not in (errno.ENOTTY, errno.EINVAL):  # a pseudo-terminal has no such lines
+                raise
+
+    def _pump(self, port: serial.Serial, device: str | None) -> None:
+        second, received, check_due, losing = 0, 0, 0.0, False
         while not self.stopping.is_set():
-            if not _wait(port, POLL_S):
+            if time.monotonic() >= check_due:
+                check_due = time.monotonic() + CHECK_S
+                readers = ", ".join(other_readers(device)) if device else ""
+                self.report("connected", f"the port is also open in {readers}, {SHARED}" if readers else None)
+            if not _wait(port, POLL_S) or not (data := port.read(CHUNK)):
                 continue
-            data, now = port.read(CHUNK), time.monotonic()
-            if self.put(data, len(data)) > OVERRUN_S and "://" not in (port.port or ""):  # TCP loses nothing
-                port.reset_input_buffer()
-                log.warning("%s: input was lost while the store did not keep up", self.source.label)
-                self.put(Gap(midway=True))
-            second, received = int(now), len(data) + (received if int(now) == second else 0)
+            # TCP holds its sender back. A device cannot, and is read on, so that what is lost is counted.
+            if not device or self.wait_for_room(0 if losing else OVERRUN_S):
+                losing = False
+                self.put(data, len(data))
+            else:
+                if not losing:
+                    log.warning("%s: the buffer is full, so input is lost until the store takes it", self.source.label)
+                    self.put(Gap(midway=True))
+                losing, self.lost, self.lost_at = True, self.lost + len(data), time.monotonic()
+            now = int(time.monotonic())
+            second, received = now, len(data) + (received if now == second else 0)
             if received < SLOW_BYTES_PER_S and not port.in_waiting:
                 time.sleep(GATHER_S)
         deadline = time.monotonic() + 1

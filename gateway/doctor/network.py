@@ -43,7 +43,7 @@ def check_service(config: Config) -> Iterator[Finding]:
         connection.close()
     yield Finding("ok", "service", "running, so the sources are as it reports them")
     for source in sources:
-        if source["state"] not in ("down", "quiet"):  # those are among the problems
+        if not any(problem.startswith(f"{source['name']}: ") for problem in problems):
             counts = f"{source['state']}, {source['stored']:,} readings stored, {source['rejected']:,} rejected"
             useless = source["rejected"] and not source["stored"]
             text = "; ".join(filter(None, [counts, source["detail"]]))

@@ -1,19 +1,18 @@
 """Listens to the sources for a while, and says what came, or why nothing did."""
 
-import json
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from motemap.drivers.diagnosis import Diagnosis
 from motemap.drivers.errors import InputError
 from motemap.drivers.intake import Intake, SourceHealth
 from motemap.drivers.limits import MAX_NODES
 from motemap.drivers.readings import RSSI, Batch
 from motemap.drivers.screening import Rejection
 from motemap.drivers.settings import Source
-from motemap.drivers.sniffing import is_text, likely_format
 from motemap.gateway.config import Config
 from motemap.gateway.doctor.finding import Finding
 from motemap.gateway.output.site_map import some
@@ -57,7 +56,7 @@ def check_sources(config: Config, aliases: Mapping[str, str], seconds: float, no
     health = _listen(intake, heard, seconds) if sources else {}
     for source in sources:
         nodes |= heard[source.label].nodes
-        yield _diagnose(source, health[source.label], heard[source.label], intake.samples()[source.label], seconds)
+        yield _diagnose(source, health[source.label], heard[source.label], intake.diagnoses()[source.label], seconds)
 
 
 def _listen(intake: Intake, heard: Mapping[str, Heard], seconds: float) -> dict[str, SourceHealth]:
@@ -75,13 +74,13 @@ def _listen(intake: Intake, heard: Mapping[str, Heard], seconds: float) -> dict[
         intake.close()
 
 
-def _diagnose(source: Source, health: SourceHealth, heard: Heard, sample: bytes, seconds: float) -> Finding:
+def _diagnose(source: Source, health: SourceHealth, heard: Heard, diagnosis: Diagnosis, seconds: float) -> Finding:
     faults = health.rejected - heard.markers
     if health.error:
         return Finding("FIX", source.label, health.error)
     if not health.readings:
         arrived = health.received_bytes or health.rejected
-        return Finding("FIX", source.label, _undecoded(source, health, sample) if arrived else _silent(source, seconds))
+        return Finding("FIX", source.label, diagnosis.cause() if arrived else _silent(source, seconds))
     text = f"{health.readings:,} readings of {len(heard.nodes):,} nodes ({some(sorted(heard.nodes))})"
     if heard.levels:
         text += f", {min(heard.levels):g} to {max(heard.levels):g} dBm"
@@ -98,18 +97,3 @@ def _silent(source: Source, seconds: float) -> str:
     elif source.port and "://" not in source.port:
         cause += " Some boards need another setting of dtr or rts"
     return f"nothing came in {seconds:g} s; {cause}"
-
-
-def _undecoded(source: Source, health: SourceHealth, sample: bytes) -> str:
-    text = f"{health.received_bytes:,} bytes came, but no {source.wire_format or 'usable'} readings"
-    format, options = likely_format(sample) or (None, {})
-    if format and (format != source.wire_format or not options.items() <= source.options.items()):
-        settings = "".join(f", options.{key} = {json.dumps(value)}" for key, value in options.items())
-        return f'{text}; they look like format = "{format}"{settings}'
-    if health.last_rejection:
-        text += f" ({health.last_rejection})"
-    if format or not sample:
-        return text
-    if is_text(sample):
-        return text + ('; for text of your own, use format = "log" with a pattern' if source.format != "log" else "")
-    return text + (f"; is the baud rate {source.baud} right? Most motes use 115200 or 57600" if source.port else "")

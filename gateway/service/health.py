@@ -34,12 +34,14 @@ class Monitor:
             self._store_bytes = self._pipeline.store.size()
 
     def health(self) -> Json:
-        sources, faults = self._sources(), self._problems.current()
+        reports = self._ingest.intake.health() | {edge.name: edge.health() for edge in self._ingest.edges}
+        sources, faults = self._sources(reports), self._problems.current()
         window = self._pipeline.task.solve.window
-        troubled = [source for source in sources if source["state"] == "down" or source["quiet_seconds"] > window]
+        troubled = [source for source in sources if _faults(reports[source["name"]], window)]
+        losing = any(report.lost_s < window for report in reports.values())
         seconds = self._pipeline.tracker.solve_seconds
         return {
-            "ok": not CRITICAL & faults.keys() and len(troubled) < len(sources),
+            "ok": not CRITICAL & faults.keys() and not losing and len(troubled) < len(sources),
             "problems": [*faults.values(), *(f"{source['name']}: {source['detail']}" for source in troubled)],
             "sources": sources,
             "solves": self._scheduler.solves,
@@ -76,16 +78,16 @@ class Monitor:
             return self._pipeline.store.history.trail(node)
         return ()
 
-    def _sources(self) -> list[Json]:
+    def _sources(self, reports: Mapping[str, SourceHealth]) -> list[Json]:
         pipeline = self._pipeline
         stored, repeated, crowded = map(_by_edge, (pipeline.stored, pipeline.repeated, pipeline.crowded_out))
-        reports = self._ingest.intake.health() | {edge.name: edge.health() for edge in self._ingest.edges}
         return [
             {
                 "name": name,
                 "stored": stored[name],
                 "rejected": report.rejected + crowded[name],
                 "repeated": repeated[name],
+                "lost_bytes": report.lost_bytes,
             }
             | self._condition(report, CROWDED if crowded[name] else report.last_rejection)
             for name, report in reports.items()
@@ -93,12 +95,24 @@ class Monitor:
 
     def _condition(self, report: SourceHealth, rejection: str | None) -> Json:
         window = self._pipeline.task.solve.window
-        quiet = report.state != "down" and report.quiet_s > window
-        rejected = rejection and f"last rejected: {rejection}"
-        remarks = [report.error, quiet and f"no reading for over {window:g} s", rejected]
-        detail = "; ".join(remark for remark in remarks if isinstance(remark, str))
-        state = "quiet" if quiet and report.state == "connected" else report.state
+        rejected = [f"last rejected: {rejection}"] if rejection and not (report.unreadable or report.misscaled) else []
+        state: str = report.state
+        if state == "connected":
+            state = "unreadable" if report.unreadable else "quiet" if report.quiet_s > window else state
+        detail = "; ".join(_faults(report, window) + rejected)
         return {"state": state, "quiet_seconds": report.quiet_s, "detail": detail or None}
+
+
+def _faults(report: SourceHealth, window: float) -> list[str]:
+    """What is wrong with a source. A loss counts for as long as the window lacks those readings."""
+    quiet = report.state != "down" and report.quiet_s > window
+    faults = [
+        report.error,
+        report.state != "down" and (report.unreadable or report.misscaled),
+        report.lost_s < window and "input was lost while the store did not take it",
+        quiet and f"no reading for over {window:g} s",
+    ]
+    return [fault for fault in faults if isinstance(fault, str)]
 
 
 def _by_edge(counts: Mapping[str, int]) -> Counter[str]:

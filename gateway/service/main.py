@@ -140,7 +140,8 @@ class Service:
     def _report(self, force: bool) -> None:
         """Health goes out at once when something is wrong or right again. It is never written to the store."""
         health = self.monitor.health()
-        summary = health["ok"], self._problems.current(), [source["state"] for source in health["sources"]]
+        states = [source["state"] for source in health["sources"]]
+        summary = health["ok"], self._problems.current(), len(health["problems"]), states
         if force or summary != self._reported[0] or time.monotonic() >= self._reported[1]:
             self._reported = summary, time.monotonic() + min(HEALTH_SECONDS, self._pipeline.task.solve.every)
             self.monitor.measure_store()

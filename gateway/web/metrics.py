@@ -13,6 +13,7 @@ from motemap.gateway.web.view import View
 from motemap.storage.site_map import SiteMap
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+SOURCE_COUNTERS = {"stored": "readings_stored", "rejected": "readings_rejected", "lost_bytes": "lost_bytes"}
 
 
 def exposition(view: View) -> bytes:
@@ -28,7 +29,8 @@ class _Service(Collector):
 
     def collect(self) -> Iterator[Metric]:
         health = self._view.health()
-        yield from _gauges("motemap", health, "motemap/health")
+        yield CounterMetricFamily("motemap_solves", "Maps made", health["solves"])
+        yield from _gauges("motemap", health | {"solves": None}, "motemap/health")
         yield from _sources(health["sources"])
         if site_map := self._view.map():
             yield from _solve(site_map)
@@ -41,10 +43,10 @@ def _gauges(prefix: str, figures: Json, origin: str) -> Iterator[Metric]:
 
 
 def _sources(sources: list[Json]) -> Iterator[Metric]:
-    for outcome in ("stored", "rejected"):
-        counter = CounterMetricFamily(f"motemap_readings_{outcome}", f"Readings {outcome}", labels=["source"])
+    for key, name in SOURCE_COUNTERS.items():
+        counter = CounterMetricFamily(f"motemap_{name}", f"{key} of a source in motemap/health", labels=["source"])
         for source in sources:
-            counter.add_metric([source["name"]], source[outcome])
+            counter.add_metric([source["name"]], source[key])
         yield counter
     states = GaugeMetricFamily("motemap_source_state", "1 for each source's state", labels=["source", "state"])
     for source in sources:

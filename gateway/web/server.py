@@ -8,12 +8,26 @@ from threading import Thread
 from typing import Any
 
 from waitress import wasyncore
+from waitress.channel import HTTPChannel
 from waitress.server import create_server
 
 from motemap.gateway.addresses import own_address
 from motemap.gateway.config.tables import WebSettings
 from motemap.gateway.web.app import application
 from motemap.gateway.web.view import View
+
+MOST_CONNECTIONS = 90  # at 100 sockets, waitress accepts no more
+
+
+class _Channel(HTTPChannel):
+    """A connection that makes room for itself, so that idle ones cannot keep a health check out."""
+
+    def __init__(self, server: Any, *arguments: Any, **options: Any) -> None:
+        if len(server.active_channels) >= MOST_CONNECTIONS:
+            idle = [channel for channel in server.active_channels.values() if not channel.requests]
+            if idle:
+                min(idle, key=lambda channel: channel.last_activity).handle_close()
+        super().__init__(server, *arguments, **options)
 
 
 @contextmanager
@@ -26,6 +40,7 @@ def serve(settings: WebSettings, view: View, folder: Path = Path()) -> Iterator[
     server: Any = create_server(
         app, channels, sockets=[listener], threads=3, ident="motemap", max_request_body_size=1024
     )
+    server.channel_class = _Channel
     thread = Thread(target=server.run, name="web", daemon=True)
     thread.start()
     try:

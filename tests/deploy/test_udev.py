@@ -7,19 +7,22 @@ from tests.support.deployment import DEPLOY, program, run
 SETUP = """
 mount --bind "$1" /sys && mount -t tmpfs none /run && mount -t tmpfs none /etc/udev &&
 mount -t tmpfs none /lib/udev/rules.d && cp "$2" /lib/udev/rules.d/ &&
-SYSTEMD_DEVICE_VERIFY_SYSFS=0 "$3" test --action=add /sys/devices/1-1/1-1:1.0/tty/ttyACM0
+SYSTEMD_DEVICE_VERIFY_SYSFS=0 "$3" test --action=add /sys/devices/1-1/1-1.1/1-1.1:1.0/tty/ttyACM0
 """
 
 
-def plug_in(sysfs, vendor, product):
-    device = sysfs / "devices/1-1"
-    port = device / "1-1:1.0/tty/ttyACM0"
+def plug_in(sysfs, usb_id):
+    """Behind a hub by Texas Instruments, who also make motes."""
+    hub = sysfs / "devices/1-1"
+    device = hub / "1-1.1"
+    port = device / "1-1.1:1.0/tty/ttyACM0"
     port.mkdir(parents=True)
-    for folder, subsystem in (device, "bus/usb"), (port.parents[1], "bus/usb"), (port, "class/tty"):
+    for folder in hub, device, port.parents[1], port:
         (folder / "uevent").touch()
-        (folder / "subsystem").symlink_to(f"/sys/{subsystem}")
-    (device / "idVendor").write_text(f"{vendor}\n")
-    (device / "idProduct").write_text(f"{product}\n")
+        (folder / "subsystem").symlink_to("/sys/class/tty" if folder == port else "/sys/bus/usb")
+    for folder, values in (hub, "0451:8142:09"), (device, f"{usb_id}:02"):
+        for name, value in zip(["idVendor", "idProduct", "bDeviceClass"], values.split(":"), strict=True):
+            (folder / name).write_text(f"{value}\n")
 
 
 @pytest.mark.parametrize(
@@ -29,6 +32,7 @@ def plug_in(sysfs, vendor, product):
         pytest.param("0403:6010", True, id="FT2232"),
         pytest.param("10c4:ea60", True, id="CP210x"),
         pytest.param("1a86:7523", True, id="CH340"),
+        pytest.param("0451:16c8", True, id="CC2538"),
         pytest.param("1915:520f", True, id="Nordic"),
         pytest.param("1366:1015", True, id="J-Link"),
         pytest.param("0d28:0204", True, id="DAPLink"),
@@ -40,7 +44,7 @@ def test_modemmanager_is_kept_off_motes_but_not_off_modems(tmp_path, usb_id, ign
     private = [program("unshare"), "--map-root-user", "--mount"]
     if run(*private, "true").returncode:
         pytest.skip("this user may not make a mount namespace")
-    plug_in(tmp_path, *usb_id.split(":"))
+    plug_in(tmp_path, usb_id)
     result = run(*private, "sh", "-c", SETUP, "sh", tmp_path, DEPLOY / "70-motemap.rules", program("udevadm"))
     assert result.returncode == 0 and "SUBSYSTEM=tty" in result.stdout, result.stderr
     assert "70-motemap.rules:" not in result.stderr  # how udev cites a line that it dislikes

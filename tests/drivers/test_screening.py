@@ -28,6 +28,14 @@ def test_other_scales_are_converted(level, options):
     assert decode("lines", f"a,b,{level}\n", options) == ([("a", "b", -60)], [])
 
 
+@pytest.mark.parametrize(
+    ("marker", "options"),
+    [(-1, {"levels": "negated"}), (127, {"levels": "negated", "offset": 5}), (-1, {"offset": 3})],
+)
+def test_a_marker_is_not_converted_into_a_level(marker, options):
+    assert decode("lines", f"a,b,{marker}\n", options) == ([], [Rejection.MISSING])
+
+
 def test_zero_is_a_level_in_a_raw_register():
     assert decode("lines", "a,b,0\n", {"offset": -45}) == ([("a", "b", -45)], [])
 

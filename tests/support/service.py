@@ -10,6 +10,7 @@ import subprocess
 import sys
 import urllib.error
 import urllib.request
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -98,7 +99,16 @@ class Service:
 
     def solver(self):
         """The solver's process."""
-        return until(psutil.Process(self.process.pid).children)[0]
+        return self.child("solver_process")
+
+    def child(self, word):
+        """The child process with this word in its command."""
+
+        def find():
+            with suppress(psutil.NoSuchProcess):
+                return [child for child in psutil.Process(self.process.pid).children() if word in str(child.cmdline())]
+
+        return until(find)[0]
 
 
 def patched(code):

@@ -13,7 +13,7 @@ class StagedView:
         self.maps = []
         self.link_table = None
         self.problems = []
-        self.sources = [{"name": "/dev/ttyUSB0", "state": "connected", "stored": 0, "rejected": 0}]
+        self.sources = [{"name": "/dev/ttyUSB0", "state": "connected", "stored": 0, "rejected": 0, "lost_bytes": 0}]
 
     def publish(self, solution, at=None, frame=None):
         self.maps.append(describe(solution, time.time() if at is None else at, frame))
@@ -28,7 +28,8 @@ class StagedView:
         return dict.fromkeys(self.link_table.nodes, time.time() - 600) if self.link_table else {}
 
     def health(self):
-        return {"ok": not self.problems, "problems": self.problems, "sources": self.sources, "solve_seconds": 0.25}
+        solving = {"solves": len(self.maps), "solve_seconds": 0.25}
+        return {"ok": not self.problems, "problems": self.problems, "sources": self.sources, **solving}
 
     def span(self):
         return (self.maps[0].time, self.maps[-1].time) if self.maps else None

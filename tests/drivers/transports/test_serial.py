@@ -1,8 +1,13 @@
+import fcntl
 import socket
+import struct
+import subprocess
+import termios
 import threading
 
 from motemap.drivers.decoder import CUT_SHORT
 from motemap.drivers.formats.lines import Lines
+from motemap.drivers.settings import Source
 from motemap.drivers.transports import base, serial
 from tests.drivers.listener import Listener
 from tests.drivers.wire import RSSI_DEMO
@@ -47,6 +52,31 @@ def test_a_second_reader_is_told_that_the_port_is_in_use(pty):
             assert "in use" in second.state("down").error
 
 
+def test_a_reader_that_came_first_is_named_until_it_ends(pty, monkeypatch):
+    monkeypatch.setattr(serial, "CHECK_S", 0.1)
+    with pty.path.open() as port:
+        other = subprocess.Popen(["timeout", "100", "sleep", "100"], stdin=port)  # a grandchild; children are ours
+    with other, Listener({"port": str(pty.path)}) as listener:
+        listener.until(lambda: "also open in sleep (process" in str(listener.health.error))
+        other.terminate()
+        listener.until(lambda: not listener.health.error)
+
+
+def test_releasing_both_lines_never_leaves_rts_alone_which_resets_an_esp32(pty, monkeypatch):
+    states, ioctl = [termios.TIOCM_DTR | termios.TIOCM_RTS], fcntl.ioctl
+
+    def with_control_lines(descriptor, request, *arguments):
+        if request not in (termios.TIOCMBIS, termios.TIOCMBIC):
+            return ioctl(descriptor, request, *arguments)
+        (line,) = struct.unpack("I", *arguments)
+        return states.append(states[-1] | line if request == termios.TIOCMBIS else states[-1] & ~line)
+
+    monkeypatch.setattr(fcntl, "ioctl", with_control_lines)
+    with Listener({"port": str(pty.path), "dtr": False, "rts": False}) as listener:
+        listener.state("connected")
+    assert states[-1] == 0 and termios.TIOCM_RTS not in states
+
+
 def test_stopping_keeps_what_was_received(pty):
     with Listener({"port": str(pty.path)}) as listener:
         listener.state("connected")
@@ -70,19 +100,24 @@ def test_a_taker_that_stalls_holds_the_port_back(pty, monkeypatch):
         writer.join()
 
 
-def test_after_a_long_stall_no_line_is_joined_across_the_gap(pty, monkeypatch, caplog):
+def test_the_queue_holds_four_megabytes_of_lines_that_come_one_by_one():
+    port = serial.SerialPort(Source(port="unused"), threading.Condition())
+    while port.wait_for_room(0):
+        port.put(b"12,34,-60\n", 10)
+    assert 4_000_000 < port.received < 4_300_000
+
+
+def test_what_a_full_queue_drops_is_counted_and_no_line_is_joined_across_it(pty, monkeypatch):
     monkeypatch.setattr(serial, "OVERRUN_S", 0)
     with Listener({"port": str(pty.path)}) as listener:
         listener.state("connected")
         listener.take()
+        pty.write("1,2,-60\n1,2,-6")
+        until(lambda: listener.health.received_bytes == 14)
         monkeypatch.setattr(base, "QUEUE_BYTES", 0)
-        pty.write("1,2,-60\n")
-        until(lambda: listener.health.received_bytes)
-        pty.write("1,2,-6")
-        until(lambda: listener.intake._changed._waiters)  # the reader is held back
         pty.write("0\n1,2,-7")
+        until(lambda: listener.health.lost_bytes == 8)
         monkeypatch.setattr(base, "QUEUE_BYTES", 1 << 20)
-        until(lambda: "input was lost" in caplog.text)
         pty.write("5\n3,4,-70\n")
         assert listener.heard(2) == [("1", "2", -60), ("3", "4", -70)]
 

@@ -58,11 +58,12 @@ def stream(name):
         (b"", "", "FIX   mote: nothing came in 0.6 s"),
         (random.Random(0).randbytes(100), "baud = 9600", "is the baud rate 9600 right?"),
         (b"got 7 at -60 dBm\n", "", 'use format = "log" with a pattern'),
+        (b"a,b,-60;", "", "it has no line end"),
         (b"a,b,196\n", "", 'levels = "unsigned"'),
-        (stream("tinyos"), "", 'look like format = "tinyos"'),
+        (stream("tinyos"), "", 'looks like format = "tinyos"'),
         (stream("spin"), 'format = "spin"\noptions.nodes = 12', "options.nodes = 10, options.extra = 1"),
     ],
-    ids=["good", "silent", "baud", "text", "unsigned", "format", "option"],
+    ids=["good", "silent", "baud", "text", "line end", "unsigned", "format", "option"],
 )
 def test_what_a_port_gives_or_the_likely_cause(tmp_path, pty, data, settings, words):
     with repeating(lambda: pty.write(data)):

@@ -1,21 +1,25 @@
 import subprocess
 
 from tests.support.deployment import program
+from tests.support.service import patched
 from tests.support.site import LINKS, TOPIC, config, placed, readings, write_anchors
 
 SECRET = "s3cret-word"
+STRICT_AS_PYTHON_3_13 = """
+import ssl
+lenient = ssl.create_default_context
+def strict(**options):
+    context = lenient(**options)
+    context.verify_flags |= ssl.VERIFY_X509_STRICT
+    return context
+ssl.create_default_context = strict
+"""
 
 
 def certify(folder, name, *signed_by):
+    """With no key usage, as in Mosquitto's own recipe."""
     key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-keyout", f"{name}.key"]
-    about = [
-        "-subj",
-        f"/CN={name}",
-        "-addext",
-        "subjectAltName=IP:127.0.0.1",
-        "-addext",
-        "keyUsage=keyCertSign,digitalSignature",
-    ]
+    about = ["-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1"]
     command = [program("openssl"), "req", "-x509", *key, *about, "-out", f"{name}.crt", *signed_by]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
@@ -42,7 +46,8 @@ def test_tls_with_a_client_certificate_and_a_password_that_never_shows(mosquitto
         client.tls_set(*(str(tmp_path / name) for name in ("ca.crt", "gateway.crt", "gateway.key")))
         client.username_pw_set("lab", SECRET)
 
-    running = service(config(mosquitto, mqtt=login + 'ca_file = "ca.crt"')).connected()
+    running = service(config(mosquitto, mqtt=login + 'ca_file = "ca.crt"'), command=patched(STRICT_AS_PYTHON_3_13))
+    running.connected()
     mosquitto.prepare = prepare
     subscriber = mosquitto.subscribe("#")
     mosquitto.publish(TOPIC, [readings()])

@@ -1,4 +1,6 @@
 import json
+import socket
+from contextlib import ExitStack
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -15,6 +17,7 @@ from motemap.localization.links import Links
 from motemap.storage.average import over_channels
 from motemap.storage.site_map import SiteMap
 from tests.support.staged_view import made_up_solution
+from tests.support.waiting import DEADLINE
 
 
 def ask(url, path, method="GET", **headers):
@@ -48,6 +51,16 @@ def test_healthz_fails_with_the_reason(url, view):
     assert (response.status, json.loads(response.text)["problems"]) == (503, view.problems)
 
 
+def test_idle_connections_do_not_keep_a_health_check_out(url):
+    address = urlsplit(url).hostname, urlsplit(url).port
+    with ExitStack() as stack:
+        for number in range(300):
+            stack.enter_context(socket.create_connection(address)).sendall(b"GET /he" * (number % 2))
+        check = stack.enter_context(socket.create_connection(address, DEADLINE))
+        check.sendall(b"GET /healthz HTTP/1.0\r\nHost: localhost\r\n\r\n")
+        assert check.recv(12) == b"HTTP/1.0 200"
+
+
 def test_metrics_parse_whatever_a_source_is_called(url, view, site):
     name = 'odd "name"\\\n'
     view.sources[0] |= {"name": name, "stored": 7}
@@ -56,7 +69,8 @@ def test_metrics_parse_whatever_a_source_is_called(url, view, site):
     samples = {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
     assert samples["motemap_readings_stored_total", name] == 7
     assert samples["motemap_map_nodes", "ok"] == 8
-    assert samples["motemap_ok",] == 1
+    assert samples["motemap_ok",] == samples["motemap_solves_total",] == 1
+    assert ("motemap_solves",) not in samples
     assert samples["motemap_solve_seconds",] == 0.25
     assert samples["motemap_channel_exponent",] == 2.3
 

@@ -1,0 +1,82 @@
+"""Why a source's input gives no readings, in the same words for the service's health and for `motemap doctor`."""
+
+import json
+from collections import deque
+from math import inf
+
+from motemap.drivers.readings import Batch
+from motemap.drivers.screening import Rejection
+from motemap.drivers.settings import Source
+from motemap.drivers.sniffing import is_text, likely_format
+
+SAMPLE_BYTES = 16384
+PATIENCE_S = 3  # long enough for a boot message, or for the rest of a line
+FEW_BYTES, MANY_BYTES = 20, 1000
+DECAY = 0.9  # of the usual amount of other input, at each batch with readings
+MISSCALED_COUNT, MISSCALED_S = 3, 60  # so many within so long are no accident of the wire
+
+
+class Diagnosis:
+    """Follows what has come since a source's last reading."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._usual_bytes: float | None = None  # between two readings, as in a debug log; None before the first
+        self._misscaled: deque[tuple[float, str]] = deque(maxlen=MISSCALED_COUNT)
+        self._restart()
+
+    def add(self, batch: Batch, data: bytes, now: float) -> None:
+        """`batch` was decoded from `data`."""
+        wrong_scales = Rejection.LOOKS_RAW, Rejection.LOOKS_UNSIGNED
+        self._misscaled.extend((now, cause) for cause in batch.rejected if cause in wrong_scales)
+        if len(batch):
+            self._usual_bytes = max(self._bytes, DECAY * (self._usual_bytes or 0))
+            self._restart()
+        elif data or batch.rejected:
+            self._first, self._last = min(self._first, now), now
+            self._bytes += max(len(data), len(batch.rejected))
+            self._sample += data[: SAMPLE_BYTES - len(self._sample)]
+            self._rejection = batch.rejected[-1] if batch.rejected else self._rejection
+
+    def unreadable(self, now: float) -> bool:
+        """Whether input has been coming that gives no readings, beyond what is usual for this source."""
+        if now - self._first < PATIENCE_S:
+            return False
+        if self._usual_bytes is None:
+            return True
+        continuing = self._last - self._first >= PATIENCE_S
+        return self._bytes > 2 * self._usual_bytes + (FEW_BYTES if continuing else MANY_BYTES)
+
+    def misscaled(self, now: float) -> str | None:
+        """If some levels cannot be dBm, the others are not either."""
+        recent = [cause for time, cause in self._misscaled if now - time < MISSCALED_S]
+        return recent[-1] if len(recent) == MISSCALED_COUNT else None
+
+    def cause(self) -> str:
+        """It is worked out again only when the sample has doubled, since that takes every decoder."""
+        if not self._cause or len(self._sample) > 2 * self._explained:
+            self._cause, self._explained = _explain(self._source, self._sample, self._rejection), len(self._sample)
+        return self._cause
+
+    def _restart(self) -> None:
+        self._first, self._last = inf, -inf
+        self._bytes = self._explained = 0
+        self._sample, self._cause = b"", ""
+        self._rejection: str | None = None
+
+
+def _explain(source: Source, sample: bytes, rejection: str | None) -> str:
+    text = f"input comes, but no {source.wire_format or 'usable'} readings"
+    format, options = (None if source.topic else likely_format(sample)) or (None, {})
+    if format and (format != source.wire_format or not options.items() <= source.options.items()):
+        settings = "".join(f", options.{key} = {json.dumps(value)}" for key, value in options.items())
+        return f'{text}; it looks like format = "{format}"{settings}'
+    if rejection:
+        text += f" ({rejection})"
+    if format or source.topic or not sample:
+        return text
+    if not is_text(sample):
+        return text + (f"; is the baud rate {source.baud} right? Most motes use 115200 or 57600" if source.port else "")
+    if not set(sample) & set(b"\r\n"):
+        return f"{text}; it has no line end, which must follow each reading"
+    return text + ('; for text of your own, use format = "log" with a pattern' if source.format != "log" else "")
