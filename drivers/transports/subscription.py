@@ -16,16 +16,19 @@ from motemap.drivers.transports.base import Received, Transport
 RETAINED = "a retained message, which the broker repeats at every connection; publish readings without retain"
 
 
-class Subscription(Transport):
-    """Each has a session of its own, named after its topic, so an edited topic leaves no subscription behind."""
+def session_role(source: Source, kind: str = "in") -> str:
+    """Each source has a session of its own, named after its topic, so an edited topic leaves no subscription behind."""
+    return f"{kind}-" + sha256(f"{source.topic} {source.name}".encode()).hexdigest()[:8]
 
+
+class Subscription(Transport):
     def __init__(self, source: Source, changed: threading.Condition, settings: Mqtt, *, persistent: bool) -> None:
         super().__init__(source, changed)
         self._settings = settings
         self._connection = 0  # counts connections, because a message's id means nothing on the next one
         self._acking = threading.Lock()
         self._thread: threading.Thread | None = None
-        role = ("in-" if persistent else "probe-") + sha256(f"{source.topic} {source.name}".encode()).hexdigest()[:8]
+        role = session_role(source, "in" if persistent else "probe")
         self._client = client = make_client(settings, role, persistent=persistent, manual_ack=True)
         client.on_pre_connect = self._on_pre_connect
         client.on_connect = self._on_connect

@@ -17,6 +17,8 @@ from msgspec import json
 from motemap.drivers.mqtt import make_client
 from motemap.drivers.tables import write_table
 from motemap.gateway.config import load
+from motemap.gateway.config.tables import BrokerSettings
+from motemap.gateway.mqtt.python_broker import start_python_broker
 from motemap.gateway.output.site_map import accuracy_line, scored
 from motemap.gateway.output.text import positions_table
 from motemap.gateway.service.main import Service, start_service
@@ -27,7 +29,7 @@ SOLVES_UNATTENDED = 2
 ROUND_SECONDS = 1.0
 CONFIG = """
 anchors = "anchors.csv"
-mqtt.listen = "127.0.0.1:{broker}"
+mqtt.url = "{broker}"
 web.listen = "127.0.0.1:{page}"
 solve = {{ every = "3s", window = "1m" }}
 """
@@ -60,7 +62,8 @@ def command(solves: int | None, nodes: int, seed: int) -> None:
 def _configure(folder: Path, site: SimulatedSite) -> Path:
     with (folder / "anchors.csv").open("w") as file:
         write_table(file, ["node", "x", "y"], [(node, *point) for node, point in site.anchors.items()])
-    (folder / "motemap.toml").write_text(CONFIG.format(broker=_port_or_any(1883), page=_port_or_any(8080)))
+    broker = start_python_broker(BrokerSettings(listen=f"127.0.0.1:{_port_or_any(1883)}"))
+    (folder / "motemap.toml").write_text(CONFIG.format(broker=broker, page=_port_or_any(8080)))
     return folder / "motemap.toml"
 
 

@@ -11,7 +11,7 @@ STARTER = """\
 # anchors = "anchors.csv"
 
 [mqtt]
-# url = "mqtt://127.0.0.1:1883"  # your broker; without it, an embedded one listens on 127.0.0.1:1883
+# url = "mqtt://127.0.0.1:1883"  # your broker; without it, motemap runs a Mosquitto of its own there
 prefix = "motemap"
 
 [store]

@@ -35,6 +35,11 @@ class BrokerSettings(settings.Mqtt, frozen=True, kw_only=True):
         advice = f'to use a broker that is there, set url = "mqtt://{self.listen}" in [mqtt], or else change listen'
         return open_listener(self.listen, "the embedded broker", advice)
 
+    def free_address(self) -> tuple[str, int]:
+        """Where the embedded broker can listen, with a real port in place of 0."""
+        with self.listener() as probe:
+            return listen_address(self.listen)[0], probe.getsockname()[1]
+
     def for_guest(self) -> "BrokerSettings":
         """For a second client beside the service. It gets a random client id, so it takes over no session."""
         return replace(self, client_id=None, url=self.url or f"mqtt://{own_address(*listen_address(self.listen))}")

@@ -9,6 +9,7 @@ from motemap.gateway.addresses import own_address
 from motemap.gateway.config import Config
 from motemap.gateway.config.tables import BrokerSettings, WebSettings
 from motemap.gateway.doctor.finding import Finding
+from motemap.gateway.mqtt.embedded_broker import OUTPUT_ONLY, find_mosquitto
 from motemap.gateway.mqtt.guest import guest_client
 
 
@@ -20,6 +21,8 @@ def check_broker(config: Config, running: bool) -> Iterator[Finding]:
                 yield Finding("ok", "broker", f"connected to {mqtt.url}")
         else:
             mqtt.password()
+            if not find_mosquitto(config):
+                yield Finding("note", "broker", OUTPUT_ONLY)
             yield _check_address("broker", mqtt, running)
     except InputError as error:
         yield Finding("FIX", "broker", str(error))

@@ -1,64 +1,55 @@
-"""The embedded broker, for a gateway that has no other. It keeps nothing on disk."""
+"""Which broker a gateway runs when its configuration names none."""
 
-import asyncio
-import hmac
 import logging
-import threading
-from dataclasses import dataclass, field
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
-from amqtt.broker import Broker
-from amqtt.plugins.base import BaseAuthPlugin
-from amqtt.session import Session
-
-from motemap.drivers.addresses import join_address
 from motemap.drivers.errors import InputError
-from motemap.gateway.addresses import listen_address, own_address
-from motemap.gateway.config.tables import BrokerSettings
+from motemap.drivers.transports.subscription import session_role
+from motemap.gateway.config import Config, LoadedConfig
+from motemap.gateway.config.tables import SQLITE, BrokerSettings
+from motemap.gateway.mqtt.mosquitto import Mosquitto
 
 log = logging.getLogger(__name__)
-SESSION_SECONDS = 3600
-WAIT_STEPS = 100
+
+SYSTEM_FOLDERS = ["/usr/local/sbin", "/usr/sbin", "/opt/homebrew/sbin"]  # often not on a user's PATH
+OUTPUT_ONLY = "Mosquitto is not installed, so positions go to a simpler broker, which refuses MQTT 5"
+NEEDS_MOSQUITTO = (
+    "Mosquitto is not installed, and the embedded broker needs it to take readings or check a password. "
+    "Name a broker as url in [mqtt], or run: sudo apt install mosquitto && sudo systemctl disable --now mosquitto"
+)
 
 
-class Login(BaseAuthPlugin):
-    """Lets in the one configured user, or everybody if there is no password."""
-
-    @dataclass
-    class Config:
-        login: str = field(default="", repr=False)
-        own_id: str = ""
-        own_topics: list[str] = field(default_factory=list)
-
-    async def authenticate(self, *, session: Session) -> bool:
-        # Others wait until the gateway has subscribed, or their first readings would go to nobody.
-        external = not str(session.client_id).startswith(self.config.own_id)
-        for _ in range(WAIT_STEPS):
-            if external and not self.context.subscriptions.keys() >= set(self.config.own_topics):  # type: ignore[attr-defined]
-                await asyncio.sleep(0.05)
-        login: str = self.config.login
-        return not login or hmac.compare_digest(f"{session.username}\0{session.password}".encode(), login.encode())
+def find_mosquitto(config: Config) -> Path | None:
+    """None only if the gateway keeps its promises without it: no reading and no login depends on the broker."""
+    if found := shutil.which("mosquitto", path=os.pathsep.join([*os.get_exec_path(), *SYSTEM_FOLDERS])):
+        return Path(found).absolute()
+    if config.edges or any(source.topic for source in config.source) or config.mqtt.password() is not None:
+        raise InputError(NEEDS_MOSQUITTO)
+    return None
 
 
-def start_broker(settings: BrokerSettings, own_topics: list[str]) -> str:
-    """Runs it on a thread for as long as the process lasts, and gives its URL."""
-    for name in "amqtt", "transitions", "asyncio":  # they log a traceback for each client that merely hangs up
-        logging.getLogger(name).setLevel(logging.CRITICAL)
-    with settings.listener() as probe:
-        host, port = listen_address(settings.listen)[0], probe.getsockname()[1]
-    if (password := settings.password()) == "":
-        raise InputError("[mqtt]: the password is empty")
-    login = f"{settings.username}\0{password}" if password else ""
-    config = {
-        "listeners": {"default": {"type": "tcp", "bind": join_address(host, port)}},
-        "plugins": {f"{__name__}.Login": {"login": login, "own_id": settings.client_id, "own_topics": own_topics}},
-        "session_expiry_interval": SESSION_SECONDS,
-    }
+@contextmanager
+def embedded_broker(config: LoadedConfig, mqtt: BrokerSettings, identity: str) -> Iterator[str]:
+    """Gives its URL. `mqtt` has the gateway's client id, and `identity` is its store's."""
+    if not (program := find_mosquitto(config)):
+        from motemap.gateway.mqtt.python_broker import start_python_broker
 
-    async def start() -> None:
-        await Broker(config).start()
+        url = start_python_broker(mqtt)
+        log.warning("%s, at %s", OUTPUT_ONLY, url)
+        yield url
+        return
+    sessions = {f"{mqtt.client_id}-{session_role(source)}": source.topic for source in config.source if source.topic}
+    with Mosquitto(program, _folder(config, identity), mqtt, sessions).running() as url:
+        log.info("The embedded Mosquitto is at %s", url)
+        yield url
 
-    loop = asyncio.new_event_loop()
-    loop.run_until_complete(start())
-    threading.Thread(target=loop.run_forever, name="broker", daemon=True).start()
-    log.info("The embedded broker listens on %s", join_address(host, port))
-    return f"mqtt://{own_address(host, port)}"
+
+def _folder(config: LoadedConfig, identity: str) -> Path:
+    """Beside the store if that is a file, since the service is sure to be allowed to write there."""
+    if config.store.url.startswith(SQLITE):
+        return Path(f"{config.store.url.removeprefix(SQLITE)}.broker")
+    return Path(os.environ.get("STATE_DIRECTORY", config.folder), f"motemap-{identity}.broker")

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 
 import click
@@ -18,6 +18,7 @@ from motemap.gateway.mapping.solver_process import Solver
 from motemap.gateway.mapping.tracker import Task
 from motemap.gateway.mqtt.connection import Connection
 from motemap.gateway.mqtt.edge import EdgeReceiver, EdgeSender
+from motemap.gateway.mqtt.embedded_broker import embedded_broker
 from motemap.gateway.mqtt.publisher import Publisher, home_topic
 from motemap.gateway.problems import Problems
 from motemap.gateway.service.bookmarks import Bookmarks
@@ -168,18 +169,16 @@ def start_service(config: LoadedConfig) -> Iterator[Service]:
         clock = Clock(store.last_time)
         recorder = Recorder.open(Path(config.record), problems) if config.record else None
         pipeline = Pipeline(store, task, solver, clock.now(), recorder)
-        mqtt = _ensure_broker(config, database.backend.stable_id(store.identity))
-        service = Service(config, mqtt, pipeline, clock, problems, reloader, signals)
-        with service.started(solver):
-            yield service
+        with _broker(config, database.backend.stable_id(store.identity)) as mqtt:
+            service = Service(config, mqtt, pipeline, clock, problems, reloader, signals)
+            with service.started(solver):
+                yield service
 
 
-def _ensure_broker(config: LoadedConfig, identity: str) -> BrokerSettings:
-    """Starts the embedded broker if no other is named. Returns settings with a URL and this gateway's client id."""
+@contextmanager
+def _broker(config: LoadedConfig, identity: str) -> Iterator[BrokerSettings]:
+    """Runs the embedded broker if no other is named. Gives settings with a URL and this gateway's client id."""
     own_id = "-".join(filter(None, ["motemap", config.edge, identity]))
     mqtt = replace(config.mqtt, client_id=config.mqtt.client_id or own_id)
-    if mqtt.url:
-        return mqtt
-    from motemap.gateway.mqtt.embedded_broker import start_broker
-
-    return replace(mqtt, url=start_broker(mqtt, [source.topic for source in config.source if source.topic]))
+    with nullcontext(mqtt.url) if mqtt.url else embedded_broker(config, mqtt, identity) as url:
+        yield replace(mqtt, url=url)

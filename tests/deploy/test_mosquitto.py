@@ -58,7 +58,8 @@ def test_the_settings_change_nothing_about_who_gets_in():
 def test_the_network_settings_admit_only_a_login(mosquitto):
     passwords = mosquitto.folder / "passwords"
     run(program("mosquitto_passwd"), "-c", "-b", passwords, "motes", "secret", check=True)
-    text = (DEPLOY / "mosquitto-network.conf").read_text().replace("/etc/mosquitto/motemap.passwords", str(passwords))
+    name = "mosquitto-network.conf" if "version 2.0" in mosquitto.log() else "mosquitto-network-2.1.conf"
+    text = (DEPLOY / name).read_text().replace("/etc/mosquitto/motemap.passwords", str(passwords))
     mosquitto.settings = [SETTINGS, *(line for line in text.splitlines() if not line.startswith("listener "))]
     mosquitto.restart()
     publish = [program("mosquitto_pub"), "-h", "127.0.0.1", "-p", str(mosquitto.port), "-t", TOPIC, "-m", "1"]

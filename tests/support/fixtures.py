@@ -31,6 +31,8 @@ def service(tmp_path):
     def start(toml, folder=tmp_path, **options):
         folder.mkdir(exist_ok=True)
         started.append(Service(folder, toml, **options))
+        if not PROGRAM and 'url = "mqtt' not in toml and ("topic" in toml or "[[source]]" not in toml):
+            pytest.skip("Mosquitto is not installed")
         return started[-1].start()
 
     yield start

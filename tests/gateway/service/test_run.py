@@ -6,16 +6,14 @@ import json
 import signal
 import socket
 import subprocess
-import threading
 from contextlib import ExitStack, suppress
 from urllib.parse import unquote
 
 import pytest
 
-from tests.support.mosquitto import Clients
-from tests.support.service import MOTEMAP, motemap, patched
+from tests.support.service import MOTEMAP, motemap
 from tests.support.site import LINKS, SITE, TOPIC, by_node, config, lines, placed, readings, rmse, source, write_anchors
-from tests.support.waiting import free_port, listening, until
+from tests.support.waiting import until
 
 
 @pytest.fixture(autouse=True)
@@ -103,48 +101,6 @@ def test_a_flood_of_new_ids_leaves_the_real_nodes_on_the_map(pty, service):
     assert len(found) <= 2500 + len(SITE.nodes) and {
         row["status"] for node, row in found.items() if node not in SITE.nodes
     } == {"unconfirmed"}
-
-
-def test_the_embedded_broker_takes_readings_and_asks_for_its_password(service):
-    broker = Clients(free_port())
-    login = f'[mqtt]\nlisten = "127.0.0.1:{broker.port}"\nusername = "lab"\npassword_env = "SECRET"\n'
-    running = service(config() + login, env={"SECRET": "s3cret-word"}).connected()
-    answers = []
-    stranger = broker.client()
-    stranger.username_pw_set("lab", "guess")
-    stranger.on_connect = lambda _client, _data, _flags, reason, _more: answers.append(reason)
-    stranger.connect("127.0.0.1", broker.port)
-    until(lambda: stranger.loop(0.1) is None or answers)
-    assert answers[0].is_failure
-
-    broker.prepare = lambda client: client.username_pw_set("lab", "s3cret-word")
-    broker.publish(TOPIC, readings(2))
-    running.stored(2 * LINKS)
-    assert rmse(broker.subscribe().wait("motemap/map", placed), SITE.truth) < 4
-    broker.close()
-    assert running.stop() == 0
-    assert "s3cret" not in running.log() and "Traceback" not in running.log()
-
-
-def test_a_burst_sent_as_soon_as_the_embedded_broker_answers_is_stored_whole(service):
-    broker = Clients(free_port())
-    sender = threading.Thread(
-        target=lambda: until(lambda: listening(broker.port)) and broker.publish(TOPIC, readings(15))
-    )
-    sender.start()
-    slow = """
-import time, motemap.drivers.intake
-start = motemap.drivers.intake.Intake.start
-motemap.drivers.intake.Intake.start = lambda intake: time.sleep(0.5) or start(intake)
-"""
-    service(config() + f'[mqtt]\nlisten = "127.0.0.1:{broker.port}"', command=patched(slow)).stored(15 * LINKS)
-    sender.join()
-
-
-def test_the_embedded_broker_says_what_to_do_when_its_port_is_taken(mosquitto, tmp_path):
-    (tmp_path / "motemap.toml").write_text(f'[mqtt]\nlisten = "127.0.0.1:{mosquitto.port}"\n')
-    result = motemap("run", cwd=tmp_path, check=False)
-    assert result.returncode == 1 and f'url = "{mosquitto.url}"' in result.stderr
 
 
 def test_edits_are_taken_up_and_a_bad_one_keeps_the_old_settings(mosquitto, service, tmp_path):

@@ -1,0 +1,178 @@
+"""A Mosquitto of the gateway's own, as a child process.
+
+However the service ends, Mosquitto is told to stop, and saves its queues as it does. So every message that it has
+acknowledged is in the store or comes again at the next start, and while it is away it acknowledges nothing.
+"""
+
+import fcntl
+import json
+import logging
+import os
+import re
+import signal
+import socket
+import subprocess
+import threading
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+
+from motemap.drivers.cleanup import if_killed
+from motemap.drivers.errors import InputError
+from motemap.gateway.addresses import own_address
+from motemap.gateway.config.tables import BrokerSettings
+from motemap.gateway.mqtt.mosquitto_config import CONFIG, DATABASE, write_config
+
+log = logging.getLogger(__name__)
+
+SAVE_SECONDS = 60  # allowed for saving the queues
+POLL_SECONDS = 0.1
+RETRY_SECONDS = 1
+READY = re.compile(r"mosquitto version \S+ running")
+NOTEWORTHY = re.compile(r"^Error|being dropped")
+
+
+class Mosquitto:
+    """`sessions` maps the client id of each of the gateway's subscriptions to its topic."""
+
+    def __init__(self, program: Path, folder: Path, mqtt: BrokerSettings, sessions: Mapping[str, str]) -> None:
+        self._program, self._folder, self._mqtt, self._sessions = program, folder, mqtt, sessions
+        self._stopping = threading.Event()
+        self._current = ExitStack()
+
+    @contextmanager
+    def running(self) -> Iterator[str]:
+        """Keeps it running until the block ends, and gives its URL."""
+        with ExitStack() as stack:
+            try:
+                self._folder.mkdir(0o700, exist_ok=True)
+                self._lock = stack.enter_context((self._folder / "lock").open("a+"))
+                _take_over(self._lock)
+                self._address = self._mqtt.free_address()
+                process = self._start()
+            except OSError as error:
+                raise InputError(f"the embedded broker cannot start in {self._folder}: {error.strerror}") from error
+            stack.enter_context(self._current)
+            supervisor = threading.Thread(target=self._supervise, args=[process], name="broker", daemon=True)
+            supervisor.start()
+            stack.callback(supervisor.join)
+            stack.callback(self._stopping.set)
+            yield f"mqtt://{own_address(*self._address)}"
+
+    def _supervise(self, process: "subprocess.Popen[str]") -> None:
+        reported = None
+        while not self._stopping.wait(RETRY_SECONDS):
+            if process.poll() is None:
+                continue
+            self._current.close()
+            try:
+                status, process, reported = process.returncode, self._start(), None
+                log.error("The embedded Mosquitto ended with status %s, and has been started again", status)
+            except (InputError, OSError) as error:
+                if reported != (reported := str(error)):
+                    log.error("%s", error)
+
+    def _start(self) -> "subprocess.Popen[str]":
+        database = self._folder / DATABASE
+        try:
+            self._update_sessions()
+            return self._current.enter_context(self._process(self._address))
+        except InputError as error:
+            if not database.exists() or "database" not in str(error):
+                raise
+            log.error("%s; %s is set aside", error, database)
+            database.replace(database.with_suffix(".damaged"))
+            return self._start()
+
+    def _update_sessions(self) -> None:
+        """Subscribes before the real port opens, or the first readings would be acknowledged and go to nobody."""
+        record, known = self._folder / "sessions.json", {}
+        with suppress(OSError, ValueError):
+            known = json.loads(record.read_text()) if (self._folder / DATABASE).exists() else {}
+        # Connecting to a session that is to stay would use up its messages of QoS 0.
+        if not (changed := known.keys() ^ self._sessions.keys()):
+            return
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            private = probe.getsockname()
+        with self._process(private):
+            for client_id in changed:
+                self._subscribe(private, client_id, self._sessions.get(client_id))
+        record.write_text(json.dumps(self._sessions))
+
+    def _subscribe(self, address: tuple[str, int], client_id: str, topic: str | None) -> None:
+        """With no topic, the session is deleted, since its queue would fill for ever."""
+        client = Client(CallbackAPIVersion.VERSION2, client_id, clean_session=not topic, reconnect_on_failure=False)
+        client.username_pw_set(self._mqtt.username, self._mqtt.password())
+        client.on_connect = lambda *_: client.subscribe(topic, qos=1) if topic else client.disconnect()  # type: ignore[assignment]
+        client.on_subscribe = lambda *_: client.disconnect()  # type: ignore[assignment]
+        client.manual_ack_set(True)
+        client.connect(*address)
+        client.loop_forever()
+
+    @contextmanager
+    def _process(self, address: tuple[str, int]) -> Iterator["subprocess.Popen[str]"]:
+        write_config(self._folder, self._program, self._mqtt, address)
+        process = subprocess.Popen(
+            [self._program, "-c", CONFIG],
+            cwd=self._folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+            env={name: value for name, value in os.environ.items() if name != "NOTIFY_SOCKET"},
+            pass_fds=[self._lock.fileno()],
+            start_new_session=True,  # Ctrl-C is for the service, which needs its broker to the end
+        )
+        assert process.stdout
+        with if_killed(f"sleep 0.2; kill {process.pid}"):  # the pause lets the last will go out
+            try:
+                self._lock.truncate(0)
+                print(process.pid, file=self._lock, flush=True)
+                _await_ready(process.stdout)
+                threading.Thread(target=_relay, args=[process.stdout], name="broker log", daemon=True).start()
+                yield process
+            finally:
+                _stop(process)
+
+
+def _take_over(lock: IO[str]) -> None:
+    """Mosquitto inherits the lock, so it is free once the Mosquitto of a killed service has saved and ended."""
+    deadline = time.monotonic() + SAVE_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(BlockingIOError):
+            return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        lock.seek(0)
+        with suppress(ValueError, ProcessLookupError):
+            os.kill(int(lock.read()), signal.SIGTERM)
+        time.sleep(POLL_SECONDS)
+    raise InputError(f"the embedded Mosquitto of an earlier run does not end; {lock.name} has its process id")
+
+
+def _await_ready(output: Iterable[str]) -> None:
+    last_words = []
+    for line in output:
+        if READY.search(line):
+            return
+        last_words.append(line.strip())
+    errors = [line for line in last_words if "rror" in line or "Unable" in line] or last_words[-1:]
+    raise InputError(f"the embedded Mosquitto, which must be 2.0 or later, did not start: {' '.join(errors)}")
+
+
+def _relay(output: IO[str]) -> None:
+    with output:
+        for line in filter(NOTEWORTHY.search, output):
+            log.error("Mosquitto: %s", line.strip())
+
+
+def _stop(process: "subprocess.Popen[str]") -> None:
+    """Mosquitto can miss a SIGTERM that comes just as it starts, so the signal is repeated."""
+    deadline = time.monotonic() + SAVE_SECONDS
+    while process.poll() is None:
+        process.send_signal(signal.SIGTERM if time.monotonic() < deadline else signal.SIGKILL)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(POLL_SECONDS)
