@@ -1,5 +1,6 @@
 """The gateway's own connection to the broker, which says `offline` when it ends, in whatever way."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -10,11 +11,13 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 
-from motemap.drivers.mqtt import connect_failure, make_client
+from motemap.drivers.mqtt import KEEPALIVE_S, connect_failure, make_client
 from motemap.drivers.settings import Mqtt
 from motemap.gateway.problems import Problems
 
 FLUSH_SECONDS = 5
+SMALL_BYTES = 1000  # any broker takes a message of this size
+LIMIT_SECONDS = 3600  # then a large message is tried again, at the cost of the connection
 
 
 class Connection:
@@ -25,6 +28,8 @@ class Connection:
         self._settings, self._problems, self._status_topic = settings, problems, status_topic
         self._topics: list[str] = []
         self._closing = False
+        self._size_limit, self._limit_until = math.inf, 0.0
+        self._large_was_pending = False  # when the last connection ended
         self._client = client = make_client(settings, "out")
         if status_topic:
             client.will_set(status_topic, "offline", qos=1, retain=True)
@@ -42,6 +47,16 @@ class Connection:
         self._client.message_callback_add(topic, on_message)
 
     def publish(self, topic: str, payload: bytes | str, *, retain: bool = True, qos: int = 1) -> None:
+        """At QoS 1, a message of a size that the broker has been refusing is left out, and health says so."""
+        if time.monotonic() > self._limit_until:
+            self._forget_limit()
+        if qos and len(payload) > self._size_limit:
+            cause = f"at {len(payload) / 1000:.0f} kB it seems to be over the broker's limit, such as max_packet_size"
+            if "message size" not in self._problems.current():
+                self._problems.set("message size", f"Cannot publish {topic}: {cause}")
+            if not retain:
+                return
+            payload = b""  # or the last one that fitted would stay, and pass for the present
         self._last = self._client.publish(topic, payload, qos, retain)
         if self._last.rc == MQTTErrorCode.MQTT_ERR_QUEUE_SIZE:  # paho holds at most 65,535 messages
             self.connections += 1  # so that everything is sent again
@@ -77,9 +92,29 @@ class Connection:
         self._problems.clear("broker")
 
     def _on_disconnect(self, *_: object) -> None:
-        self.connected.clear()
+        if self.connected.is_set():
+            self.connected.clear()
+            self._learn_limit()
         if "broker" not in self._problems.current():  # a disconnect also follows a refusal, whose reason says more
             self._lost("the connection to the broker was lost")
+
+    def _learn_limit(self) -> None:
+        """A broker hangs up on a message over its limit, without saying why, and paho would resend it for ever."""
+        pending = self._client.drop_out_messages()
+        largest = max((len(message.payload) for message in pending), default=0)
+        hung_up = time.monotonic() - self.connected_at < KEEPALIVE_S  # too soon to have noticed a dead link
+        if largest <= SMALL_BYTES or not hung_up:
+            self._forget_limit()  # the broker may be restarting with another
+        elif self._large_was_pending:
+            self._size_limit = max(0.75 * largest, SMALL_BYTES)  # with a margin, since a map's size wavers
+            self._limit_until = time.monotonic() + LIMIT_SECONDS
+        self._large_was_pending = largest > SMALL_BYTES
+        for message in pending:
+            self.publish(message.topic, message.payload, retain=message.retain)
+
+    def _forget_limit(self) -> None:
+        self._size_limit = math.inf
+        self._problems.clear("message size")
 
     def _lost(self, cause: str) -> None:
         self.connected.clear()

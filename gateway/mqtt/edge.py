@@ -8,6 +8,7 @@ nothing is lost or doubled, whatever the broker drops, repeats or forgets. Times
 import time
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from itertools import cycle
 from typing import NamedTuple
 
 import msgspec
@@ -18,6 +19,7 @@ from motemap.drivers.readings import Batch, in_range
 from motemap.drivers.screening import Options, screen
 from motemap.drivers.transports.base import State
 from motemap.gateway.mqtt.connection import Connection
+from motemap.gateway.mqtt.fragments import Assembler, fragments
 from motemap.gateway.mqtt.publisher import home_topic
 from motemap.storage import journal
 from motemap.storage.database import get_state
@@ -25,6 +27,7 @@ from motemap.storage.store import Store
 
 RESEND_SECONDS = 4
 PARCEL_BYTES = 1 << 17
+FRAGMENT_BYTES = 32_000, 4000, 900  # tried in turn while no receipt comes, since a broker does not tell its limit
 PARCEL_ROWS = 500
 PARCEL_READINGS = 200_000
 ROW_BYTES = 32 << 20  # unpacked
@@ -48,6 +51,8 @@ class EdgeSender:
         self._topic = home_topic(prefix, name)
         self._connection, self._store = connection, store
         self._sent, self._sent_at = 0, 0.0
+        self._fragment_sizes = cycle(FRAGMENT_BYTES)
+        self._fragment_bytes = next(self._fragment_sizes)
         self._confirmed = 0  # the last row that a receipt covers
         self._answered_at = time.monotonic()
 
@@ -64,9 +69,12 @@ class EdgeSender:
             return
         awaited = self._confirmed < self._sent and time.monotonic() < self._sent_at + RESEND_SECONDS
         if not awaited and self._connection.connected.is_set() and (rows := list(self._next_rows())):
+            if self._confirmed < self._sent:
+                self._fragment_bytes = next(self._fragment_sizes)
             self._sent, self._sent_at = rows[-1].id, time.monotonic()
             parcel = msgspec.msgpack.encode(Parcel(store.identity, now, rows))
-            self._connection.publish(f"{self._topic}/readings", parcel, retain=False, qos=0)
+            for fragment in fragments(parcel, self._fragment_bytes):
+                self._connection.publish(f"{self._topic}/readings", fragment, retain=False, qos=0)
 
     def unanswered_seconds(self) -> float:
         return time.monotonic() - self._answered_at
@@ -109,6 +117,7 @@ class EdgeReceiver:
         self.name = name  # its sources are called by this name, a tab, and their own
         self._topic = home_topic(prefix, name)
         self._connection, self._store, self._aliases = connection, store, aliases
+        self._assembler = Assembler()
         self._waiting: list[bytes] = []
         self._state: State = "connecting"
         self._readings = self._rejected = 0
@@ -117,7 +126,7 @@ class EdgeReceiver:
 
     def start(self) -> None:
         """Call it before the connection opens."""
-        self._connection.listen(f"{self._topic}/readings", self._on_parcel)
+        self._connection.listen(f"{self._topic}/readings", self._on_fragment)
         self._connection.listen(f"{self._topic}/status", self._on_status)
 
     def take(self) -> EdgeDelivery | None:
@@ -168,8 +177,12 @@ class EdgeReceiver:
     def _reject(self, cause: str) -> None:
         self._rejected, self._last_rejection = self._rejected + 1, cause
 
-    def _on_parcel(self, payload: bytes) -> None:
-        self._waiting = [payload]  # an edge has one parcel in flight, so this one supersedes any that waits
+    def _on_fragment(self, payload: bytes) -> None:
+        try:
+            if parcel := self._assembler.add(payload):
+                self._waiting = [parcel]  # an edge has one parcel in flight, so this one supersedes any that waits
+        except InputError as error:
+            self._reject(str(error))
 
     def _on_status(self, payload: bytes) -> None:
         self._state = "connected" if payload == b"online" else "down"

@@ -5,7 +5,16 @@ import msgspec
 import numpy as np
 import pytest
 
+from motemap.drivers.readings import Batch, Reading
+from motemap.gateway.config.tables import BrokerSettings
+from motemap.gateway.mqtt import edge as forwarding
+from motemap.gateway.mqtt.connection import Connection
+from motemap.gateway.mqtt.fragments import Assembler, fragments
+from motemap.gateway.problems import Problems
+from motemap.storage.database import Database
+from motemap.storage.journal import Entry
 from motemap.storage.packing import pack
+from motemap.storage.store import Store
 from tests.support.pty import Pty
 from tests.support.service import motemap
 from tests.support.site import LINKS, config, lines, placed, readings, source, write_anchors
@@ -86,7 +95,7 @@ def test_the_centre_checks_parcels_and_files_readings_by_their_age(mosquitto, se
         row(4, 1, value=np.nan),
         [5, "mote", 0.0, "rssi", b"junk"],
     ]
-    parcel = msgspec.msgpack.encode({"store": "x", "now": 5000.0, "rows": rows})
+    (parcel,) = fragments(msgspec.msgpack.encode({"store": "x", "now": 5000.0, "rows": rows}), 10_000)
     for rejected, payload in (1, b"\xc1 junk"), (4, parcel), (4, parcel):
         mosquitto.publish("motemap/edge/north/readings", [payload])
         centre.wait(lambda health, rejected=rejected: source(health, "north")["rejected"] == rejected)
@@ -97,3 +106,28 @@ def test_the_centre_checks_parcels_and_files_readings_by_their_age(mosquitto, se
     assert [(row["rssi"], row["count"]) for row in centre.export()] == [("-75.0", "2")]
     recent = motemap("export", "--config", centre.config, "--last", "10m").stdout
     assert recent.splitlines()[1:] == ["a,b,,-60.0,1,0.0"]
+
+
+@pytest.mark.parametrize("limit", ["max_packet_size 131072", "max_packet_size 8000", "message_size_limit 1024"])
+def test_a_row_far_over_the_brokers_limit_is_forwarded(mosquitto, tmp_path, monkeypatch, limit):
+    monkeypatch.setattr(forwarding, "RESEND_SECONDS", 0.5)
+    mosquitto.settings.append(limit)
+    mosquitto.restart()
+    levels = np.random.default_rng(0).uniform(-90, -40, 30_000)
+    north, centre = (Connection(BrokerSettings(url=mosquitto.url), Problems(), None) for _ in range(2))
+    with Database(f"sqlite:///{tmp_path}/motemap.db", write=True) as database:
+        store = Store(database, 600)
+        sender = forwarding.EdgeSender("north", "motemap", north, store)
+        receiver = forwarding.EdgeReceiver("north", "motemap", centre, store, {})
+        sender.start()
+        receiver.start()
+        store.append([Entry("mote", 0, Batch.of([Reading("a", "b", level) for level in levels]))], 0)
+        with centre, north:
+            delivery = until(lambda: sender.forward(0) or receiver.take())
+    assert delivery.arrivals[0][2].value.tolist() == levels.tolist()
+
+
+def test_fragments_of_two_parcels_are_never_joined():
+    first, second = list(fragments(b"a" * 30, 10)), list(fragments(b"b" * 30, 10))
+    arriving = [first[0], *second[1:], first[0], first[2], second[0], second[1], second[1], second[2]]
+    assert list(filter(None, map(Assembler().add, arriving))) == [b"b" * 30]

@@ -71,6 +71,24 @@ def test_a_moved_node_raises_one_event_and_home_assistant_is_told(mosquitto):
     assert not late.all("motemap/event")
 
 
+def test_a_message_over_the_brokers_limit_holds_up_no_other_and_goes_out_once_it_fits(mosquitto):
+    mosquitto.settings.append("max_packet_size 5000")
+    mosquitto.restart()
+    subscriber, problems = mosquitto.subscribe(), Problems()
+    with Connection(BrokerSettings(url=mosquitto.url), problems, None) as connection:
+        assert connection.connected.wait(DEADLINE)
+        for topic, payload in ("map", "old"), ("map", "x" * 6000), ("event", "moved"):
+            connection.publish(f"motemap/{topic}", payload, retain=topic == "map")
+        subscriber.wait("motemap/event")
+        assert subscriber.latest("motemap/map") == "" and "motemap/map: at 6 kB" in problems.current()["message size"]
+
+        mosquitto.settings.pop()
+        mosquitto.restart()
+        until(lambda: connection.connected.is_set() and not problems.current())
+        connection.publish("motemap/map", "x" * 6000)
+        mosquitto.subscribe().wait("motemap/map")
+
+
 def test_an_exception_in_a_solve_is_a_sentence_and_the_next_solve_works():
     with closing(Solver()) as solver:
         with pytest.raises(SolveError, match=r"TypeError: .* line \d+"):
