@@ -35,6 +35,7 @@ read_arguments() {
   opt=$root/opt/motemap
   config=$root/etc/motemap/motemap.toml
   unit=$root/etc/systemd/system/motemap.service
+  backup=$root/var/lib/motemap/before-migration.db
 }
 
 check_machine() {
@@ -59,9 +60,20 @@ live() {
   if [[ $root ]]; then "${MOTEMAP_TRIAL_HOOK:-true}" "$@"; else "$@"; fi
 }
 
-as_service() {
-  if [[ $root ]]; then "$@"; else runuser -u motemap -- "$@"; fi
-}
+# Runs one of our scripts on the configuration, in the new environment, with the service's user and passwords.
+as_service() (
+  local script=$here/$1 name value
+  shift
+  if [[ -f $root/etc/motemap/environment ]]; then
+    while IFS='=' read -r name value || [[ $name ]]; do
+      [[ $value =~ ^\"(.*)\"$ || $value =~ ^\'(.*)\'$ ]] && value=${BASH_REMATCH[1]}
+      if [[ $name =~ ^[A-Za-z_][A-Za-z0-9_]*$ ]]; then export "$name=$value"; fi
+    done <"$root/etc/motemap/environment"
+  fi
+  set -- "$release/bin/python" -I - "$config" "$@"
+  [[ $root ]] || set -- runuser -u motemap -- "$@"
+  cd / && "$@" <"$script"
+)
 
 build() {
   release=$(mktemp -d "$opt/release-$(date +%Y%m%d)-XXXX")
@@ -109,7 +121,8 @@ configure() {
 
 try_out() {
   say "trying it on $config and a simulated site"
-  (cd / && as_service "$release/bin/python" -I - "$config") <"$here/preflight.py"
+  as_service preflight.py "$(systemctl ${root:+"--root=$root"} is-enabled mosquitto 2>/dev/null)"
+  old_schema=$(as_service snapshot.py due)
 }
 
 add_udev_rule() {
@@ -125,6 +138,16 @@ tune_mosquitto() {
   live systemctl try-restart mosquitto || say "Mosquitto did not start; see: journalctl -u mosquitto"
 }
 
+# The service stops first, so that the backup lacks no reading.
+back_up() {
+  [[ $old_schema ]] || return 0
+  say "this version migrates the store; saving it as $backup"
+  if live systemctl is-active --quiet motemap; then restart=restart; fi
+  live systemctl stop motemap
+  as_service snapshot.py save "$backup"
+  saved=1
+}
+
 # Makes a release the one in use. Each keeps its own copy of the unit, so going back restores that too.
 activate() {
   put "$unit" <"$1/motemap.service"
@@ -138,7 +161,7 @@ switch_over() {
   point "$root/usr/local/bin/motemap" "$opt/current/bin/motemap"
   activate "$release"
   if [[ $previous ]]; then
-    live systemctl try-restart motemap # waits for readiness, and leaves a stopped service stopped
+    live systemctl "$restart" motemap # waits for readiness, and leaves a stopped service stopped
   else
     systemctl ${root:+"--root=$root"} --quiet enable motemap
     live systemctl start motemap
@@ -158,8 +181,13 @@ recover() {
   set +e
   if [[ ! $release -ef $opt/current ]]; then
     say "the installation failed${previous:+, and the version in use was not touched}"
+    [[ $restart == try-restart ]] || live systemctl start motemap
   elif [[ $previous ]]; then
     say "the new version did not start (see: journalctl -u motemap); going back to the previous one"
+    if [[ $saved ]]; then
+      live systemctl stop motemap
+      as_service snapshot.py restore "$backup" || say "the store could not be put back; its backup is $backup"
+    fi
     activate "$previous"
     live systemctl restart motemap || say "the previous version does not start either"
   else
@@ -176,7 +204,7 @@ main() {
   exec 9>"$opt/.lock"
   flock -n 9 || die "another installation is under way"
   previous=$(realpath -qe "$opt/current") || true
-  release=
+  release='' saved='' restart=try-restart
   trap recover EXIT
   trap exit INT TERM HUP
   remove_unused
@@ -186,6 +214,7 @@ main() {
   try_out
   add_udev_rule
   tune_mosquitto
+  back_up
   switch_over
   trap - EXIT
   previous=

@@ -1,8 +1,10 @@
 """The installer in a scratch root, offline: its environments borrow the packages of the one that runs the tests."""
 
 import fcntl
+import gzip
 import os
 import re
+import runpy
 import shutil
 import signal
 import subprocess
@@ -11,9 +13,13 @@ import sysconfig
 import zipfile
 
 import pytest
+from sqlalchemy import MetaData
 
 from motemap.gateway.config import load
-from tests.support.deployment import DEPLOY, install, releases, run, unit_settings
+from motemap.storage.database import Database
+from motemap.storage.engines import backend
+from motemap.storage.schema import buckets
+from tests.support.deployment import DEPLOY, install, program, releases, run, unit_settings
 from tests.support.waiting import until
 
 BORROWING_PYTHON = f"""
@@ -21,6 +27,8 @@ BORROWING_PYTHON = f"""
 "{sys.executable}" -m venv --without-pip "$3" && cd "$3"/lib/*/site-packages &&
 echo "import site; site.addsitedir('{sysconfig.get_path("purelib")}')" > borrowed.pth
 """
+
+RELEASED = DEPLOY.parent / "tests/storage/released"
 
 pytestmark = pytest.mark.fault
 
@@ -62,6 +70,7 @@ class Machine:
         return arguments, {"PIP_NO_INDEX": "1", "MOTEMAP_TRIAL_HOOK": str(hook)}
 
     def install(self, **faults):
+        program("mosquitto")  # the default configuration needs it
         arguments, env = self.prepare(**faults)
         return install(self.root, *arguments, env=env, umask=0o077)
 
@@ -157,6 +166,42 @@ def test_the_old_version_and_its_unit_return_if_the_new_one(machine, fault):
     assert result.returncode == 1 and "going back" in result.stderr
     assert machine.state() == before
     assert machine.commands()[-2:] == ["systemctl daemon-reload", "systemctl restart motemap"]
+
+
+def rows(url):
+    """The whole store, whatever its schema."""
+    engine, tables = backend(url).reader(), MetaData()
+    with engine.connect() as connection:
+        tables.reflect(connection)
+        found = {name: sorted(connection.execute(table.select()).all()) for name, table in tables.tables.items()}
+    engine.dispose()
+    return found
+
+
+def test_a_migrated_store_is_put_back_if_the_new_version_does_not_start(machine, store_url, tmp_path):
+    (tmp_path / "old.db").write_bytes(gzip.decompress((RELEASED / "0.1.0.db.gz").read_bytes()))
+    machine.config.write_text(f'[store]\nurl = "{store_url}"\n')
+    snapshot = runpy.run_path(str(DEPLOY / "snapshot.py"))
+    snapshot["restore"](store_url, tmp_path / "old.db")
+    before = rows(store_url)
+    assert before == rows(f"sqlite:///{tmp_path}/old.db") and before["alembic_version"] == [("0001",)]
+
+    migrate = f"from motemap.storage.database import Database; Database('{store_url}', write=True).__enter__()"
+    once = f'[ "$2" = restart ] && mkdir "{tmp_path}/started" 2>/dev/null'
+    result = machine.install(hook=f'if {once}; then "{sys.executable}" -c "{migrate}" && echo migrated; exit 1; fi')
+    assert result.returncode == 1 and "migrated" in result.stdout, result.stderr
+    assert rows(store_url) == rows(f"sqlite:///{machine.root}/var/lib/motemap/before-migration.db") == before
+    assert machine.commands()[-1] == "systemctl restart motemap"
+    with Database(store_url, write=True) as database, database.writing() as connection:
+        connection.execute(buckets.insert().values(start=0, finish=1, measure="rssi", nodes=0, data=b""))
+
+
+def test_an_upgrade_is_refused_if_two_mosquittos_would_want_one_port(machine):
+    unit = machine.root / "etc/systemd/system/mosquitto.service"
+    unit.write_text("[Service]\nExecStart=/usr/sbin/mosquitto\n[Install]\nWantedBy=multi-user.target\n")
+    run("systemctl", "--root", machine.root, "enable", "mosquitto", check=True)
+    result = machine.install()
+    assert result.returncode == 1 and "port 1883" in result.stderr and machine.commands() == []
 
 
 def test_ctrl_c_during_the_build_leaves_no_half_environment(machine):

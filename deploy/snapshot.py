@@ -1,0 +1,85 @@
+"""Run by the installer in a new environment, to save a store before its migration and to put it back.
+
+snapshot.py CONFIG due          prints the store's schema version, if this release would migrate it
+snapshot.py CONFIG save FILE    copies the store as it is into a SQLite file
+snapshot.py CONFIG restore FILE undoes a migration, if there has been one since
+"""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sqlalchemy import Connection, MetaData, func, select
+from sqlalchemy.exc import SQLAlchemyError
+
+from motemap.drivers.errors import InputError
+from motemap.gateway.config import load
+from motemap.gateway.config.tables import SQLITE, sqlite_url
+from motemap.storage import migrations
+from motemap.storage.engines import backend
+from motemap.storage.schema import REVISION
+
+
+@contextmanager
+def transaction(url: str, *, write: bool = False) -> Iterator[Connection]:
+    """Unlike `Database`, it takes a store of any schema version, and leaves the version as it is."""
+    with ExitStack() as stack:
+        store = backend(url)
+        stack.callback(store.release)
+        engine = store.writer() if write else store.reader()
+        stack.callback(engine.dispose)
+        connection = stack.enter_context(engine.connect())
+        if write:
+            store.claim(connection)
+        with connection.begin():
+            yield connection
+
+
+def tables(connection: Connection) -> MetaData:
+    found = MetaData()
+    found.reflect(connection)
+    return found
+
+
+def copy(source: Connection, target: Connection) -> None:
+    """The target loses what it had, and gets the source's schema and rows."""
+    tables(target).drop_all(target)
+    migrations.upgrade(target, str(migrations.revision(source)))
+    for table in tables(target).sorted_tables:
+        target.execute(table.delete())  # the migrations have written the version
+        for rows in source.execute(select(table).execution_options(yield_per=100)).mappings().partitions():
+            target.execute(table.insert(), [dict(row) for row in rows])
+        if target.dialect.name == "postgresql" and "id" in table.c:  # new rows must be numbered after these
+            target.execute(select(func.setval(func.pg_get_serial_sequence(table.name, "id"), func.max(table.c.id))))
+
+
+def due(url: str) -> None:
+    if not url.startswith(SQLITE) or os.path.exists(url.removeprefix(SQLITE)):
+        with transaction(url) as store:
+            if (found := migrations.revision(store)) not in (None, REVISION):
+                print(found)
+
+
+def save(url: str, file: Path) -> None:
+    with TemporaryDirectory(dir=file.parent, prefix=".backup-") as folder:
+        draft = Path(folder, file.name)
+        with transaction(url, write=True) as store, transaction(sqlite_url(draft), write=True) as backup:
+            copy(store, backup)
+        draft.replace(file)
+
+
+def restore(url: str, file: Path) -> None:
+    with transaction(sqlite_url(file)) as backup, transaction(url, write=True) as store:
+        if migrations.revision(store) != migrations.revision(backup):
+            copy(backup, store)
+
+
+if __name__ == "__main__":
+    config, command, *files = sys.argv[1:]
+    try:
+        {"due": due, "save": save, "restore": restore}[command](load(config).store.url, *map(Path, files))
+    except (InputError, SQLAlchemyError, OSError) as error:
+        sys.exit(f"the store: {getattr(error, 'orig', error)}")
