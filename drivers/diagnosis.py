@@ -2,6 +2,7 @@
 
 import json
 from collections import deque
+from dataclasses import dataclass
 from math import inf
 
 from motemap.drivers.readings import Batch
@@ -16,36 +17,48 @@ DECAY = 0.9  # of the usual amount of other input, at each batch with readings
 MISSCALED_COUNT, MISSCALED_S = 3, 60  # so many within so long are no accident of the wire
 
 
-class Diagnosis:
-    """Follows what has come since a source's last reading."""
+@dataclass
+class _Unread:
+    """What has come since a source's last reading."""
 
+    first: float = inf
+    last: float = -inf
+    size: int = 0
+    sample: bytes = b""
+    rejection: str | None = None
+    cause: str = ""
+    explained: int = 0  # the length of the sample that `cause` is from
+
+
+class Diagnosis:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._usual_bytes: float | None = None  # between two readings, as in a debug log; None before the first
         self._misscaled: deque[tuple[float, str]] = deque(maxlen=MISSCALED_COUNT)
-        self._restart()
+        self._unread = _Unread()
 
     def add(self, batch: Batch, data: bytes, now: float) -> None:
         """`batch` was decoded from `data`."""
         wrong_scales = Rejection.LOOKS_RAW, Rejection.LOOKS_UNSIGNED
         self._misscaled.extend((now, cause) for cause in batch.rejected if cause in wrong_scales)
+        unread = self._unread
         if len(batch):
-            self._usual_bytes = max(self._bytes, DECAY * (self._usual_bytes or 0))
-            self._restart()
+            self._usual_bytes, self._unread = max(unread.size, DECAY * (self._usual_bytes or 0)), _Unread()
         elif data or batch.rejected:
-            self._first, self._last = min(self._first, now), now
-            self._bytes += max(len(data), len(batch.rejected))
-            self._sample += data[: SAMPLE_BYTES - len(self._sample)]
-            self._rejection = batch.rejected[-1] if batch.rejected else self._rejection
+            unread.first, unread.last = min(unread.first, now), now
+            unread.size += max(len(data), len(batch.rejected))
+            unread.sample += data[: SAMPLE_BYTES - len(unread.sample)]
+            unread.rejection = batch.rejected[-1] if batch.rejected else unread.rejection
 
     def unreadable(self, now: float) -> bool:
         """Whether input has been coming that gives no readings, beyond what is usual for this source."""
-        if now - self._first < PATIENCE_S:
+        unread = self._unread
+        if now - unread.first < PATIENCE_S:
             return False
         if self._usual_bytes is None:
             return True
-        continuing = self._last - self._first >= PATIENCE_S
-        return self._bytes > 2 * self._usual_bytes + (FEW_BYTES if continuing else MANY_BYTES)
+        continuing = unread.last - unread.first >= PATIENCE_S
+        return unread.size > 2 * self._usual_bytes + (FEW_BYTES if continuing else MANY_BYTES)
 
     def misscaled(self, now: float) -> str | None:
         """If some levels cannot be dBm, the others are not either."""
@@ -54,15 +67,10 @@ class Diagnosis:
 
     def cause(self) -> str:
         """It is worked out again only when the sample has doubled, since that takes every decoder."""
-        if not self._cause or len(self._sample) > 2 * self._explained:
-            self._cause, self._explained = _explain(self._source, self._sample, self._rejection), len(self._sample)
-        return self._cause
-
-    def _restart(self) -> None:
-        self._first, self._last = inf, -inf
-        self._bytes = self._explained = 0
-        self._sample, self._cause = b"", ""
-        self._rejection: str | None = None
+        unread = self._unread
+        if not unread.cause or len(unread.sample) > 2 * unread.explained:
+            unread.cause, unread.explained = _explain(self._source, unread.sample, unread.rejection), len(unread.sample)
+        return unread.cause
 
 
 def _explain(source: Source, sample: bytes, rejection: str | None) -> str:

@@ -110,7 +110,7 @@ class Connection:
             self._limit_until = time.monotonic() + LIMIT_SECONDS
         self._large_was_pending = largest > SMALL_BYTES
         for message in pending:
-            self.publish(message.topic, message.payload, retain=message.retain)
+            self.publish(message.topic, bytes(message.payload), retain=message.retain)
 
     def _forget_limit(self) -> None:
         self._size_limit = math.inf

@@ -91,7 +91,8 @@ class Mosquitto:
 
     def _update_sessions(self) -> None:
         """Subscribes before the real port opens, or the first readings would be acknowledged and go to nobody."""
-        record, known = self._folder / "sessions.json", {}
+        record = self._folder / "sessions.json"
+        known: dict[str, str] = {}
         with suppress(OSError, ValueError):
             known = json.loads(record.read_text()) if (self._folder / DATABASE).exists() else {}
         # Connecting to a session that is to stay would use up its messages of QoS 0.
