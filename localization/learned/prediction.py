@@ -18,7 +18,7 @@ ONE_GROUP = 66  # nodes that a site may have to be solved at once
 GROUP, FEWEST_FREE = 40, 16  # nodes in a group, and those of them that are not references
 MOST_REFERENCES, FEWEST_REFERENCES = 26, 4
 REGION = 8  # references per region, on a site that has too many for one group
-SAMPLE = 350  # nodes whose features are held at once
+SAMPLE_PAIRS = 400_000  # whose features are held at once
 GROUPS = 24  # a site with fewer in one round gets several rounds, each grouped anew
 
 
@@ -82,7 +82,7 @@ def _samples(network: Network, graph: csr_array, priors: Priors, few: bool) -> I
         free = max(FEWEST_FREE, GROUP - len(references))
         others = rng.permutation(others)[: 4 * free if few else None]
         rounds = 1 if few else int(np.clip(GROUPS * free // n, 1, 4))
-        for part in np.array_split(others, ceil(len(others) / SAMPLE) or 1):
+        for part in np.array_split(others, ceil(len(others) / max(4 * free, SAMPLE_PAIRS // n)) or 1):
             nodes, count = np.r_[references, part], max(1, round(len(part) / free))
             shuffled = (len(references) + rng.permutation(len(part)) for _ in range(rounds if count > 1 else 1))
             groups = [np.r_[: len(references), some] for order in shuffled for some in np.array_split(order, count)]
