@@ -68,6 +68,11 @@ class Feed:
         self._diagnose()
         return delivery
 
+    def set_aliases(self, aliases: Mapping[str, str]) -> None:
+        self._aliases = aliases
+        if self._decoder:
+            self._decoder.aliases = aliases
+
     def health(self) -> SourceHealth:
         transport, now = self.transport, time.monotonic()
         counts = self._readings, self._rejected, self._last_rejection, round(now - self._heard_at, 1)

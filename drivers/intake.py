@@ -55,6 +55,10 @@ class Intake:
                 self._changed.wait(left)
         return [delivery for feed in self._feeds if (delivery := feed.take())]
 
+    def set_aliases(self, aliases: Mapping[str, str]) -> None:
+        for feed in self._feeds:
+            feed.set_aliases(aliases)
+
     def health(self) -> dict[str, SourceHealth]:
         return {feed.source.label: feed.health() for feed in self._feeds}
 

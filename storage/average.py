@@ -1,6 +1,6 @@
 """Averages readings in memory, with no database."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -23,6 +23,16 @@ def average(batches: Iterable[Batch]) -> Links:
     """For readings that are all of one measure."""
     (links,) = average_by_measure(batches) or [Sums().links()]
     return links
+
+
+def renamed(links: Links, aliases: Mapping[str, str]) -> Links:
+    """For readings that were stored before their aliases were known. Links that come to be the same are pooled."""
+    if aliases.keys().isdisjoint(links.nodes):
+        return links
+    columns = {name: getattr(links, name) for name in ("tx", "rx", "channel", "spread")}
+    batch = Batch.from_columns(links.nodes, links.measure, value=links.mean, readings=links.count, **columns)
+    batch = batch.renamed([aliases.get(node, node) for node in links.nodes])
+    return average([batch.select(batch.tx != batch.rx)])
 
 
 def nodes_of(measures: Iterable[Links]) -> set[str]:

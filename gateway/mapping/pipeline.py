@@ -10,6 +10,7 @@ from motemap.gateway.mapping.solver_process import Solver
 from motemap.gateway.mapping.tracker import Task, Tracker
 from motemap.storage import journal, upkeep
 from motemap.storage.active_nodes import ActiveNodes
+from motemap.storage.average import renamed
 from motemap.storage.journal import Entry
 from motemap.storage.repeats import Repeats
 from motemap.storage.store import Store
@@ -72,7 +73,8 @@ class Pipeline:
             self.forget(now)
             if self._recorder:
                 self._recorder.solve(now)
-        self._unsaved |= self.tracker.update(task, window.links(), heard, now, stamp)
+        links = [renamed(table, task.site.aliases) for table in window.links()]
+        self._unsaved |= self.tracker.update(task, links, heard, now, stamp)
 
     def forget(self, now: float) -> None:
         with self._lock:

@@ -59,6 +59,8 @@ class Tracker:
         unchanged = previous and digest == self._solved
         solution = replace(previous, moved=()) if previous and unchanged else self._solve(task, links, previous)
         last_heard = {**dict.fromkeys(nodes_of(links), clock), **(before.last_heard if before else {}), **heard}
+        # A name that has become an alias leaves the map, and does not stay on it as a silent node.
+        last_heard = {node: at for node, at in last_heard.items() if task.site.aliases.get(node, node) == node}
         # Counted from the newest reading, so that no node expires during an outage or a clock jump.
         gone = _gone(before, solution, last_heard, max(last_heard.values(), default=0) - task.solve.forget)
         site_map = describe(solution, stamp, task.site.frame, gone)

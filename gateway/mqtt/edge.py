@@ -116,7 +116,7 @@ class EdgeReceiver:
     ) -> None:
         self.name = name  # its sources are called by this name, a tab, and their own
         self._topic = home_topic(prefix, name)
-        self._connection, self._store, self._aliases = connection, store, aliases
+        self._connection, self._store, self.aliases = connection, store, aliases
         self._assembler = Assembler()
         self._waiting: list[bytes] = []
         self._state: State = "connecting"
@@ -166,7 +166,7 @@ class EdgeReceiver:
             within_limits = all(in_range(field, getattr(batch, field)).all() for field in fields)
             if not (abs(age) < 1e11 and within_limits and min(batch.tx.min(), batch.rx.min()) >= 0):
                 raise InputError("a number is out of range")
-            batch = screen(batch, Options(), self._aliases)
+            batch = screen(batch, Options(), self.aliases)
         except (ValueError, LookupError, TypeError) as error:
             self._reject(f"a damaged row ({type(error).__name__})")
             return Batch.of()

@@ -1,7 +1,7 @@
 """Takes what the sources have, commits it, and only then acknowledges it."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -50,6 +50,11 @@ class Ingest:
         if self._held:
             time.sleep(GATHER_SECONDS)
         self._commit(self._held or self._gather(BURST_SECONDS if self._in_burst else GATHER_SECONDS))
+
+    def set_aliases(self, aliases: Mapping[str, str]) -> None:
+        self.intake.set_aliases(aliases)
+        for edge in self.edges:
+            edge.aliases = aliases
 
     def drain(self) -> None:
         """Stops the sources and stores all that they have. Raises StoreError if that cannot be done."""

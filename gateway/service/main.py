@@ -119,6 +119,7 @@ class Service:
             return
         self._notifier.alive()
         if task := self._reloader.poll(force=self._signals.take_reload_request()):
+            self._ingest.set_aliases(task.site.aliases)
             self._pipeline.set_task(task)
             self._scheduler.solve_now()
         if self._sender:

@@ -1,4 +1,4 @@
-"""Notices edits to the configuration, anchors and heights, and takes up those that need no restart."""
+"""Notices edits to the configuration, anchors, heights and aliases, and takes up those that need no restart."""
 
 import logging
 import os
@@ -11,7 +11,8 @@ from motemap.gateway.site import read_site
 
 log = logging.getLogger(__name__)
 
-LIVE = {"anchors", "heights", "solve"}
+FILES = "anchors", "heights", "aliases"
+LIVE = {*FILES, "solve"}
 
 Stamps = list[tuple[int, int, int] | None]
 
@@ -34,7 +35,7 @@ class Reloader:
 
     def _read(self) -> Task:
         config = load(self._running.path)
-        if (config.anchors, config.heights) != (self._newest.anchors, self._newest.heights):
+        if _paths(config) != _paths(self._newest):
             self._newest = config
             self._loaded = self._seen = self._stamps()
         task = Task(config.solve, read_site(config))
@@ -49,7 +50,11 @@ class Reloader:
         return task
 
     def _stamps(self) -> Stamps:
-        return [_stamp(path) for path in (self._newest.path, self._newest.anchors, self._newest.heights) if path]
+        return [_stamp(path) for path in _paths(self._newest)]
+
+
+def _paths(config: LoadedConfig) -> list[str]:
+    return [config.path, *filter(None, (getattr(config, key) for key in FILES))]
 
 
 def _stamp(path: str) -> tuple[int, int, int] | None:

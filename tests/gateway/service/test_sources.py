@@ -1,5 +1,6 @@
-"""What the service makes of a source that is shared, unreadable or overrun."""
+"""What the service makes of a source that is shared, unreadable, overrun or renamed."""
 
+import json
 import os
 import sqlite3
 import sys
@@ -10,7 +11,7 @@ import pytest
 from tests.drivers.listener import Listener
 from tests.support.deployment import program, run
 from tests.support.service import patched
-from tests.support.site import config, source, write_anchors
+from tests.support.site import LINKS, SITE, by_node, config, lines, readings, source, write_anchors
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.fault
@@ -60,3 +61,20 @@ def test_what_overruns_the_buffer_is_counted_and_stays_in_health(pty, service, t
 
     health = running.wait(lambda health: unaccounted(health) < 10 and "Cannot store" not in str(health))
     assert not health["ok"] and "mote: input was lost" in health["problems"][0]
+
+
+def test_an_edited_alias_renames_the_anchor_the_window_and_new_readings_alike(pty, service, tmp_path):
+    def statuses():
+        return {node: row["status"] for node, row in by_node(json.loads(running.get("/api/positions")[1])).items()}
+
+    (tmp_path / "aliases.csv").write_text("node,alias\nspare,unused\n")
+    running = service(config(pty=pty, topic=False, top='aliases = "aliases.csv"')).connected()
+    pty.write(lines(readings()))
+    until(lambda: len(statuses()) == len(SITE.nodes))
+    anchor = next(iter(SITE.anchors))
+    (tmp_path / "aliases.csv").write_text(f"node,alias\ndoor,{anchor}\n")
+    until(lambda: statuses().get("door") == "anchor")
+    assert statuses().keys() == {"door", *SITE.nodes} - {anchor}
+    pty.write(lines(readings()))
+    running.stored(2 * LINKS)
+    assert sum(row["tx"] == "door" for row in running.export()) == len(SITE.nodes) - 1
