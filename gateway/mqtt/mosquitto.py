@@ -9,6 +9,8 @@ import json
 import logging
 import os
 import re
+import shlex
+import shutil
 import signal
 import socket
 import subprocess
@@ -33,6 +35,7 @@ log = logging.getLogger(__name__)
 SAVE_SECONDS = 60  # allowed for saving the queues
 POLL_SECONDS = 0.1
 RETRY_SECONDS = 1
+RESERVE_BYTES = 32 << 20  # a full queue of single readings
 READY = re.compile(r"mosquitto version \S+ running")
 NOTEWORTHY = re.compile(r"^Error|being dropped")
 
@@ -42,6 +45,7 @@ class Mosquitto:
 
     def __init__(self, program: Path, folder: Path, mqtt: BrokerSettings, sessions: Mapping[str, str]) -> None:
         self._program, self._folder, self._mqtt, self._sessions = program, folder, mqtt, sessions
+        self._reserve = folder / "reserve"
         self._stopping = threading.Event()
         self._current = ExitStack()
 
@@ -81,13 +85,21 @@ class Mosquitto:
         database = self._folder / DATABASE
         try:
             self._update_sessions()
-            return self._current.enter_context(self._process(self._address))
+            process = self._current.enter_context(self._process(self._address))
         except InputError as error:
             if not database.exists() or "database" not in str(error):
                 raise
             log.error("%s; %s is set aside", error, database)
             database.replace(database.with_suffix(".damaged"))
             return self._start()
+        self._reserve_space()
+        return process
+
+    def _reserve_space(self) -> None:
+        """It is given up just before Mosquitto saves, since the queues are longest when the disk is full."""
+        if hasattr(os, "posix_fallocate"):
+            with suppress(OSError), self._reserve.open("wb") as file:
+                os.posix_fallocate(file.fileno(), 0, min(RESERVE_BYTES, shutil.disk_usage(self._folder).free // 10))
 
     def _update_sessions(self) -> None:
         """Subscribes before the real port opens, or the first readings would be acknowledged and go to nobody."""
@@ -130,7 +142,8 @@ class Mosquitto:
             start_new_session=True,  # Ctrl-C is for the service, which needs its broker to the end
         )
         assert process.stdout
-        with if_killed(f"sleep 0.2; kill {process.pid}"):  # the pause lets the last will go out
+        # The pause lets the last will go out.
+        with if_killed(f"sleep 0.2; rm -f {shlex.quote(str(self._reserve))}; kill {process.pid}"):
             try:
                 self._lock.truncate(0)
                 print(process.pid, file=self._lock, flush=True)
@@ -138,6 +151,8 @@ class Mosquitto:
                 threading.Thread(target=_relay, args=[process.stdout], name="broker log", daemon=True).start()
                 yield process
             finally:
+                with suppress(OSError):
+                    self._reserve.unlink()
                 _stop(process)
 
 

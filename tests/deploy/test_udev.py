@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.deployment import DEPLOY, program, run
+from tests.support.deployment import DEPLOY, mount_namespace, program, run
 
 SETUP = """
 mount --bind "$1" /sys && mount -t tmpfs none /run && mount -t tmpfs none /etc/udev &&
@@ -41,9 +41,7 @@ def plug_in(sysfs, usb_id):
     ],
 )
 def test_modemmanager_is_kept_off_motes_but_not_off_modems(tmp_path, usb_id, ignored):
-    private = [program("unshare"), "--map-root-user", "--mount"]
-    if run(*private, "true").returncode:
-        pytest.skip("this user may not make a mount namespace")
+    private = mount_namespace()
     plug_in(tmp_path, usb_id)
     result = run(*private, "sh", "-c", SETUP, "sh", tmp_path, DEPLOY / "70-motemap.rules", program("udevadm"))
     assert result.returncode == 0 and "SUBSYSTEM=tty" in result.stdout, result.stderr

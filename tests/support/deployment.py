@@ -21,6 +21,12 @@ def run(*command, env=None, **options):
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | (env or {}), **options)
 
 
+def mount_namespace():
+    """What to put before a command, for it to have mounts of its own."""
+    prefix = [program("unshare"), "--map-root-user", "--mount"]
+    return pytest.skip("this user may not make a mount namespace") if run(*prefix, "true").returncode else prefix
+
+
 def unit_settings():
     lines = (DEPLOY / "motemap.service").read_text().splitlines()
     return dict(line.split("=", 1) for line in lines if line[:1].isalpha())

@@ -3,6 +3,7 @@
 import itertools
 import signal
 import sqlite3
+import sys
 import threading
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -16,7 +17,7 @@ from motemap.gateway.config.tables import BrokerSettings
 from motemap.gateway.mqtt import embedded_broker
 from motemap.gateway.mqtt.mosquitto import Mosquitto
 from motemap.gateway.mqtt.mosquitto_config import LIMITS
-from tests.support.deployment import DEPLOY, program
+from tests.support.deployment import DEPLOY, mount_namespace, program, run
 from tests.support.mosquitto import Clients
 from tests.support.service import motemap
 from tests.support.site import TOPIC, config, source, write_anchors
@@ -141,6 +142,27 @@ def test_a_session_collects_from_the_first_moment_and_ends_with_its_source(broke
         edited.subscribe("end")
         edited.publish("end")
         assert received(edited, "end") == ["end"]
+
+
+ON_A_FULL_DISK = """
+import contextlib, pathlib, subprocess, sys
+from motemap.gateway.config.tables import BrokerSettings
+from motemap.gateway.mqtt.mosquitto import Mosquitto
+from tests.support.mosquitto import Clients
+program, disk = map(pathlib.Path, sys.argv[1:])
+subprocess.run(["mount", "-t", "tmpfs", "-o", "size=2m", "none", disk], check=True)
+with Mosquitto(program, disk / "broker", BrokerSettings(listen="127.0.0.1:0"), {"gateway": "#"}).running() as url:
+    with contextlib.suppress(OSError):
+        (disk / "filler").write_bytes(bytes(3 << 20))
+    Clients(int(url.rpartition(":")[2])).publish("a", ["a reading"] * 500)
+print((disk / "broker/mosquitto.db").read_bytes().count(b"a reading"))
+"""
+
+
+def test_the_queues_are_saved_on_a_full_disk(tmp_path):
+    arguments = [sys.executable, "-c", ON_A_FULL_DISK, program("mosquitto"), tmp_path]
+    result = run(*mount_namespace(), *arguments, cwd=DEPLOY.parent)
+    assert result.stdout == "500\n", result.stderr
 
 
 def test_damaged_queues_are_set_aside(broker, own, tmp_path):
