@@ -14,9 +14,10 @@ from motemap.localization.likelihood.fit import Fit, Gaussians, best_fit
 from motemap.localization.links import Bounds, Floats, Mask
 from motemap.localization.mirror import Mirror
 from motemap.localization.network import Network
-from motemap.localization.priors import RADIUS95_SD, Priors
+from motemap.localization.priors import RADIUS95_RMS, RADIUS95_SD, Priors
 
 FLAT = 0.25  # anchors whose heights spread less than this share of their extent leave height out of the embeddings
+STATED_RADII_WEIGHT = 3  # in rough positions
 PREDICTION_WEIGHT = 0.05  # the precision of the graph network's map as the fit's prior, over what its radii claim
 
 
@@ -43,6 +44,8 @@ def estimate(weights: Weights, problem: Problem) -> Estimate:
     predictor = Predictor(weights, problem.network, problem.storeys)
     verdict = check_anchors(predictor, problem.priors, problem.suspected)
     problem = problem._replace(priors=problem.priors.without(verdict.suspects))
+    if problem.priors.rough.any():
+        problem = problem._replace(priors=_with_fitted_radii(problem.priors, predictor.predict(problem.priors)))
     priors, mirror = problem.priors, Mirror.of(problem.priors, problem.heights is not None)
     maps = embeddings(problem)
     if mirror:
@@ -62,6 +65,18 @@ def estimate(weights: Weights, problem: Problem) -> Estimate:
     if problem.bounds:
         points[:, :2] = np.clip(points[:, :2], problem.bounds[:2], problem.bounds[2:])
     return Estimate(points, radius95, prediction, fit, verdict, mirrored)
+
+
+def _with_fitted_radii(priors: Priors, prediction: Prediction) -> Priors:
+    """People guess the radii of an inventory. One step of expectation-maximization finds a factor for them all.
+
+    A rough position's expected squared error is its squared distance from the prediction, plus that one's own.
+    """
+    rough, weight = priors.rough, 1 - prediction.wrong[priors.rough]
+    off = np.linalg.norm(prediction.points - priors.points, axis=1)
+    factors = np.hypot(RADIUS95_RMS * off, prediction.radius95)[rough] / priors.radius95[rough]
+    squared = (weight @ factors.clip(max=2) ** 2 + STATED_RADII_WEIGHT) / (weight.sum() + STATED_RADII_WEIGHT)
+    return priors._replace(radius95=priors.radius95 * np.sqrt(squared))
 
 
 def embeddings(problem: Problem) -> list[Floats]:

@@ -7,6 +7,7 @@ import numpy as np
 from motemap.localization.links import Floats, Indices, Mask
 
 RADIUS95_SD = 2.45  # radius95 over the standard deviation per axis, for a round Gaussian in the plane
+RADIUS95_RMS = 1.8  # radius95 over the RMS error, for errors that are normal and not quite round
 
 
 class Priors(NamedTuple):
@@ -24,6 +25,10 @@ class Priors(NamedTuple):
     @property
     def anchors(self) -> Mask:
         return self.radius95 == 0
+
+    @property
+    def rough(self) -> Mask:
+        return self.surveyed & ~self.anchors
 
     def of(self, nodes: Indices) -> "Priors":
         return Priors(self.points[nodes], self.radius95[nodes], self.floor[nodes])

@@ -6,10 +6,9 @@ from scipy.spatial.distance import cdist
 from motemap.localization.estimate import Estimate
 from motemap.localization.links import Floats, Mask
 from motemap.localization.pooling import Component
-from motemap.localization.priors import Priors
+from motemap.localization.priors import RADIUS95_RMS, Priors
 from motemap.localization.solution import Survey, Suspect
 
-RADIUS95_RMS = 1.8  # radius95 over the RMS error, for errors that are normal and not quite round
 MOST_CANDIDATES = 300
 FAULTY_DB = 10.0  # sound radios differ by a few dB
 
@@ -29,7 +28,7 @@ def contradictions(component: Component, priors: Priors, estimate: Estimate) -> 
     """The rough positions whose circle does not hold the estimate, each with how many radii it is off."""
     off = np.linalg.norm(estimate.points - priors.points, axis=1)
     radii = off / np.hypot(priors.radius95, estimate.radius95)
-    contradicted = priors.surveyed & ~priors.anchors & (radii > 1 - 0.4 * estimate.prediction.wrong)
+    contradicted = priors.rough & (radii > 1 - 0.4 * estimate.prediction.wrong)
     return [
         (float(radii[node]), Suspect(component.nodes[node], _elsewhere(off[node], estimate.points[node]) + "."))
         for node in np.flatnonzero(contradicted)

@@ -116,7 +116,7 @@ def model_inputs(radio: RadioFeatures, priors: Priors, storeys: int, doubt_ancho
     """For one group. With `doubt_anchors`, the network is to expect a mistake among the anchors half of the time."""
     m, surveyed, (centre, size) = len(radio.nodes), priors.surveyed, survey_frame(priors)
     points = np.where(surveyed[:, None], priors.points - centre, 0) / size
-    rough = surveyed & ~priors.anchors
+    rough = priors.rough
     radius = np.where(rough, priors.radius95 / size, 0)
     floors = priors.floor[:, None] == np.arange(storeys)
 

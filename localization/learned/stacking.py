@@ -63,7 +63,7 @@ def candidates(network: Network, priors: Priors, prediction: Prediction, fit: Fi
     model = [radio.log_edge + 2, radio.log_range_noise + 2, max(radio.log_near - np.log(link), -4) / 2]
     model += [5 * fit.correlation]
     kind = [network.has_level.mean(), np.isfinite(network.metres).mean(), prediction.floors.shape[1] > 1]
-    kind += [np.mean(priors.surveyed & free), np.mean(free[network.first] & free[network.second])]
+    kind += [np.mean(priors.rough), np.mean(free[network.first] & free[network.second])]
     kind += [min(np.log(network.channels), 3) / 2]
     site = [*np.log(scales), *model, *kind, *np.average(own, axis=0, weights=free + 1e-9)]
     features = np.column_stack([own, np.tile(site, (n, 1))]).clip(-6, 6)
