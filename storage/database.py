@@ -35,7 +35,7 @@ class StoreLost(StoreError):
 
 
 class StoreNotSetUp(StoreError):
-    """The store is empty or has an older schema, and only a writer can change that."""
+    """The store is empty, and only a writer can change that."""
 
 
 class Database:
@@ -47,6 +47,7 @@ class Database:
     def __init__(self, url: str, *, write: bool = False, durable: bool = True) -> None:
         self.backend = backend(url, durable=durable)
         self.damage = Damage()
+        self.revision = REVISION
         self._writer: Engine | None = None
         self._reader: Engine | None = None
         self._connection: Connection | None = None
@@ -75,9 +76,9 @@ class Database:
     def _open_to_read(self) -> None:
         self._reader = self.backend.reader()
         with self.reading() as connection:
-            if migrations.revision(connection) != REVISION:
-                cause = "it is empty or from an earlier version; `motemap run` sets it up"
-                raise StoreNotSetUp(f"store {self.backend.name}: {cause}")
+            if not (revision := migrations.revision(connection)):
+                raise StoreNotSetUp(f"store {self.backend.name}: it is empty; `motemap run` sets it up")
+        self.revision = revision  # every schema so far holds readings alike, so a reader needs no upgrade
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:

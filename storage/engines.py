@@ -1,6 +1,7 @@
 """What differs between SQLite and PostgreSQL."""
 
 import fcntl
+import os
 import sqlite3
 from contextlib import suppress
 from pathlib import Path
@@ -44,7 +45,9 @@ class Sqlite:
     def reader(self) -> Engine:
         if not self.path.exists():
             raise InputError("it does not exist yet; `motemap run` creates it")
-        return self._engine("ro", "BEGIN")
+        # To read in WAL mode, SQLite must create files in the folder. With no log there, the one file is complete.
+        sealed = not os.access(self.path.parent, os.W_OK, effective_ids=True) and not Path(f"{self.path}-wal").exists()
+        return self._engine("ro&immutable=1" if sealed else "ro", "BEGIN")
 
     def writer(self) -> Engine:
         """Locks out other instances, and refuses a damaged file before anything is written to it."""

@@ -1,24 +1,25 @@
-"""The checkpoint of the last solve, and the history of published maps."""
+"""The checkpoint of the last solve, and the history of published maps.
+
+The history is made of chains: a whole map, and then a row of changes for each later one. A new chain begins when the
+changes outweigh the whole map. So the history grows with what changed, and any map is rebuilt from a bounded read.
+"""
 
 import zlib
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Select, func, select
+from sqlalchemy import func, select
 
 from motemap.localization.solution import Position, Solution, Status
-from motemap.storage.damage import DamagedBlock
+from motemap.storage import map_changes
 from motemap.storage.database import Database, get_block, get_state, put_state
 from motemap.storage.packing import inflate
-from motemap.storage.schema import maps
-from motemap.storage.site_map import MapPosition, SiteMap
+from motemap.storage.schema import maps, trails
+from motemap.storage.site_map import SiteMap
 
-TRAIL_MAPS = 50
+TRAIL_POINTS = 50
 LONGEST_GAP = 3600  # seconds between stored maps while nothing moves
-SMALLEST_STEP = 0.05  # metres
-STEP_OF_RADIUS = 0.25
-
-HEADERS = select(maps.c.id, maps.c.time)
+LONGEST_CHAIN = 86400  # seconds; a chain expires as one, and a damaged row spoils the rest of it
 
 
 class Checkpoint(msgspec.Struct, frozen=True):
@@ -31,22 +32,52 @@ class Checkpoint(msgspec.Struct, frozen=True):
     site_map: SiteMap
 
 
+class _Chain(NamedTuple):
+    base: int  # the row of its whole map
+    began: float
+    last: float
+    room: int  # for more changes, in bytes
+
+
 class History:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._stored: tuple[float, SiteMap] | None = None
+        self._stored = SiteMap()
+        self._chain: _Chain | None = None
 
     def save(self, latest: Checkpoint, clock: float) -> None:
-        """Replaces the checkpoint. To spare the disk, the map joins the history only on a change, or hourly."""
-        site_map = latest.site_map
-        changed = not self._stored or clock - self._stored[0] >= LONGEST_GAP or _differ(self._stored[1], site_map)
+        """Adds the map to the history, and replaces the checkpoint."""
+        if not self._stored.positions and (before := self.latest()):
+            self._stored = before.site_map  # so that a restart adds to no trail
+        self.add(latest.site_map, clock)
         with self._database.writing() as connection:
             put_state(connection, "latest", _compressed(latest))
-            if changed:
-                time = clock if site_map.time is None else site_map.time
-                connection.execute(maps.insert().values(clock=clock, time=time, data=_compressed(site_map)))
-        if changed:
-            self._stored = clock, site_map
+
+    def add(self, site_map: SiteMap, clock: float) -> None:
+        """To spare the disk, a map is stored only if a node has changed, or else hourly."""
+        site_map, chain = map_changes.settled(self._stored, site_map), self._chain
+        if chain and site_map.positions == self._stored.positions and clock - chain.last < LONGEST_GAP:
+            return
+        if chain and (chain.room <= 0 or clock - chain.began >= LONGEST_CHAIN):
+            chain = None
+        change = map_changes.difference(self._stored, site_map)
+        data = _compressed(change if chain else site_map)
+        times = {"clock": clock, "time": clock if site_map.time is None else site_map.time}
+        points = [
+            {"node": position.node, "x": position.x, "y": position.y, **times}
+            for position in change["positions"]
+            if position.place and position.status != Status.SILENT
+        ]
+        self._chain = None  # a commit that raises may have gone through, so no change may build on it
+        with self._database.writing() as connection:
+            row = connection.execute(maps.insert().values(base=chain and chain.base, data=data, **times))
+            if points:
+                connection.execute(trails.insert(), points)
+        self._stored = site_map
+        if chain:
+            self._chain = chain._replace(last=clock, room=chain.room - len(data))
+        elif key := row.inserted_primary_key:
+            self._chain = _Chain(key.id, clock, clock, len(data))
 
     def latest(self) -> Checkpoint | None:
         with self._database.reading() as connection:
@@ -62,47 +93,28 @@ class History:
         return None if first is None else (first, last)
 
     def map_at(self, time: float) -> SiteMap | None:
-        found = self._maps(HEADERS.where(maps.c.time <= time).order_by(maps.c.time.desc()).limit(1))
-        return next((site_map for _, site_map in found), None)
+        """None if there was none yet, or if it depends on a damaged row."""
+        damage, blocks = self._database.damage, []
+        newest = select(maps.c.id, maps.c.base).where(maps.c.time <= time)
+        with self._database.reading() as connection:
+            if not (last := connection.execute(newest.order_by(maps.c.time.desc(), maps.c.id.desc()).limit(1)).first()):
+                return None
+            chain = select(maps.c.id, maps.c.time).where(maps.c.id.between(last.base or last.id, last.id))
+            rows = connection.execute(chain.order_by(maps.c.id)).all()
+            for row in rows:
+                with damage.skipping("maps", *row):
+                    blocks.append(inflate(get_block(connection, maps, row.id)))
+        if len(blocks) == len(rows):
+            with damage.skipping("maps", *rows[-1]):
+                return map_changes.rebuilt(blocks)
+        return None
 
     def trail(self, node: str) -> list[tuple[float, float, float]]:
-        found = self._maps(HEADERS.order_by(maps.c.id.desc()).limit(TRAIL_MAPS))
-        return [
-            (time, *position.place)
-            for time, site_map in found
-            for position in site_map.positions
-            if position.node == node and position.place and position.status != Status.SILENT
-        ][::-1]
-
-    def _maps(self, query: Select[int, float]) -> Iterator[tuple[float, SiteMap]]:
-        """Each undamaged map, with its time."""
-        damage, blocks = self._database.damage, []
+        points = select(trails.c.time, trails.c.x, trails.c.y).where(trails.c.node == node)
         with self._database.reading() as connection:
-            for row, time in connection.execute(query).all():
-                with damage.skipping("maps", row, time):
-                    blocks.append((row, time, get_block(connection, maps, row)))
-        for row, time, data in blocks:
-            with damage.skipping("maps", row, time):
-                yield time, _decoded(data)
-
-
-def _decoded(data: bytes) -> SiteMap:
-    try:
-        return msgspec.json.decode(inflate(data), type=SiteMap)
-    except msgspec.DecodeError as error:
-        raise DamagedBlock(f"a map is damaged ({error})") from error
+            found = connection.execute(points.order_by(trails.c.clock.desc()).limit(TRAIL_POINTS)).all()
+        return [(time, x, y) for time, x, y in reversed(found)]
 
 
 def _compressed(value: object) -> bytes:
     return zlib.compress(msgspec.json.encode(value, enc_hook=lambda number: number.tolist()))  # NumPy's scalars
-
-
-def _differ(stored: SiteMap, site_map: SiteMap) -> bool:
-    before, after = stored.positions, site_map.positions
-    return len(before) != len(after) or any(map(_changed, before, after))
-
-
-def _changed(old: MapPosition, new: MapPosition) -> bool:
-    if (old.node, old.status, old.floor, old.x is None) != (new.node, new.status, new.floor, new.x is None):
-        return True
-    return old.distance(new) > max(SMALLEST_STEP, STEP_OF_RADIUS * (new.radius95 or 0))

@@ -1,11 +1,11 @@
 """The tables. A change here needs a migration in `storage/migrations/versions`, and a new `REVISION`.
 
-Times other than `maps.time` are seconds on the store's clock, which never runs backwards.
+Times other than those of published maps are seconds on the store's clock, which never runs backwards.
 """
 
-from sqlalchemy import BigInteger, Column, Double, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import BigInteger, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 Id = BigInteger().with_variant(Integer(), "sqlite")  # only INTEGER is SQLite's row id
@@ -34,7 +34,8 @@ buckets = Table(
     Column("data", LargeBinary, nullable=False),
 )
 
-# Position history: maps as they were published, as JSON in a zlib stream. `time` is the one that the map carries.
+# Position history, as JSON in a zlib stream. `time` is the one that the map carries. A row without a `base` is a whole
+# map. One with it holds the changes since the row before, in a chain that goes back to the row `base`.
 maps = Table(
     "maps",
     metadata,
@@ -42,6 +43,16 @@ maps = Table(
     Column("clock", Double, nullable=False, index=True),
     Column("time", Double, nullable=False, index=True),
     Column("data", LargeBinary, nullable=False),
+    Column("base", BigInteger),
+)
+
+# Each node's positions in `maps`, a row whenever it changed.
+trails = Table(
+    "trails",
+    metadata,
+    Column("node", Text, nullable=False),
+    *(Column(name, Double, nullable=False) for name in ("clock", "time", "x", "y")),
+    Index("ix_trails_node_clock", "node", "clock"),
 )
 
 # Single values in MessagePack, such as the last journal row that is in `buckets`.

@@ -4,9 +4,11 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from sqlalchemy import Connection, func, select
+
 from motemap.storage.buckets import HEADERS, Header, insert
 from motemap.storage.database import Database, get_block
-from motemap.storage.schema import buckets, maps
+from motemap.storage.schema import buckets, maps, trails
 from motemap.storage.sums import Sums
 
 HOUR = 3600
@@ -60,7 +62,15 @@ def expire(database: Database, keep: float) -> None:
             old = [row.id for row in rows if row.finish <= reached and ("buckets", row.id) not in database.damage]
             with database.writing() as connection:
                 connection.execute(buckets.delete().where(buckets.c.id.in_(old)))
-                connection.execute(maps.delete().where(maps.c.clock < reached))
+                _expire_history(connection, reached)
             return
         covered += max(0, min(row.finish, reached) - row.start)
         reached = min(reached, row.start)
+
+
+def _expire_history(connection: Connection, before: float) -> None:
+    """A chain of maps stays while any of it is wanted, and so does the last one, which may still grow."""
+    chain, last = func.coalesce(maps.c.base, maps.c.id), connection.scalar(select(func.max(maps.c.id)))
+    wanted = select(chain).where((maps.c.clock >= before) | (maps.c.id == last)).correlate(None)
+    connection.execute(maps.delete().where(maps.c.clock < before, chain.not_in(wanted)))
+    connection.execute(trails.delete().where(trails.c.clock < before))

@@ -13,7 +13,7 @@ from motemap.storage.database import Database, StoreError
 from motemap.storage.journal import Entry
 from motemap.storage.store import Store
 from motemap.storage.upkeep import DAY
-from tests.storage.filling import START, batch, fill, latest, rows_in, same
+from tests.storage.filling import START, batch, fill, rows_in, same
 
 MINUTES = START + 60 * np.arange(8.0)
 
@@ -70,14 +70,6 @@ def test_a_row_of_the_journal_outlasts_the_journal(store, index):
     same(restarted.recent(np.inf), all_but(index, of=5))
     assert spoilt in blocks(store, schema.buckets).values()
     assert store.damage.summary().startswith("a damaged block")
-
-
-def test_a_map(store):
-    for step in range(3):
-        store.history.save(latest(START + step, float(step)), START + step)
-    spoil(store, schema.maps, 1)
-    assert store.history.trail("a") == [(START, 0, 2), (START + 2, 2, 2)]
-    assert store.history.map_at(START + 1) is None and store.damage.report()
 
 
 def test_a_page_of_a_sqlite_file(tmp_path):

@@ -9,20 +9,48 @@ from pathlib import Path
 
 import pytest
 from msgspec.json import encode
-from sqlalchemy import select
+from sqlalchemy import MetaData, select
 
 from motemap.drivers.readings import Batch, Reading
+from motemap.storage import migrations
+from motemap.storage.archive import Archive
+from motemap.storage.backup import back_up
 from motemap.storage.database import Database
+from motemap.storage.engines import backend
 from motemap.storage.journal import Entry
 from motemap.storage.packing import inflate
 from motemap.storage.schema import maps
 from motemap.storage.store import Store
 
 
-def test_the_first_release_opens_whole_and_takes_more(tmp_path):
-    released = Path(__file__).with_name("released") / "0.1.0.db.gz"
-    (tmp_path / "motemap.db").write_bytes(gzip.decompress(released.read_bytes()))
-    with Database(f"sqlite:///{tmp_path}/motemap.db", write=True) as database:
+@pytest.fixture
+def released(store_url, tmp_path):
+    """The URL of the first release's store. For PostgreSQL its rows are copied into the same schema."""
+    path = tmp_path / "motemap.db"
+    path.write_bytes(gzip.decompress((Path(__file__).with_name("released") / "0.1.0.db.gz").read_bytes()))
+    if store_url.startswith("postgresql"):
+        engine, tables = backend(store_url).writer(), MetaData()
+        with Database(f"sqlite:///{path}") as source, source.reading() as rows, engine.begin() as connection:
+            migrations.upgrade(connection, source.revision)
+            tables.reflect(connection, only=["journal", "buckets", "maps", "state"])
+            for table in tables.sorted_tables:  # the server numbers buckets and maps itself
+                columns = [column for column in table.c if not column.server_default]
+                found = rows.execute(select(*columns).order_by(*table.primary_key)).mappings()
+                connection.execute(table.insert(), list(map(dict, found)))
+        engine.dispose()
+    return store_url
+
+
+def test_the_first_release_is_read_and_backed_up_without_an_upgrade(released, tmp_path):
+    back_up(released, tmp_path / "copy.db")
+    for url in released, f"sqlite:///{tmp_path}/copy.db":
+        with Archive.open(url) as archive:
+            assert (archive.database.revision, archive.sums()["rssi"].links().count.sum()) == ("0001", 1210)
+            assert archive.history.span() == (1700000400, 1700006400)
+
+
+def test_the_first_release_opens_whole_and_takes_more(released):
+    with Database(released, write=True) as database:
         store = Store(database, 1800)
         store.check()
         links = store.sums()["rssi"].links()

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from msgspec.structs import replace
 from sqlalchemy import event, select
 
 from motemap.drivers.readings import Batch, Reading
@@ -106,26 +105,6 @@ def test_a_limit_deletes_the_oldest_and_a_clock_jump_does_not_hasten_it(store):
     assert store.recent(np.inf)[0].count.sum() == 26 * 30
     upkeep.expire(store.database, 15 * 60)
     same(store.recent(np.inf), average(map(batch, range(10, 26))))
-
-
-def test_history_keeps_the_maps_that_tell_something_new(store):
-    for time, x in (0, 1.0), (30, 1.1), (60, 1.2), (90, 1.3), (120, 1.3), (90 + HOUR, 1.3), (4000, 1.31):
-        store.history.save(latest(START + time, x), START + time)
-    assert store.history.trail("a") == [(START, 1, 2), (START + 90, 1.3, 2), (START + 90 + HOUR, 1.3, 2)]
-    assert store.history.span() == (START, START + 90 + HOUR)
-    assert store.history.map_at(START + 89).time == START and store.history.map_at(0) is None
-    assert store.history.latest() == latest(START + 4000, 1.31)
-
-
-def test_a_change_of_floor_alone_joins_the_history(store):
-    for time, floor in enumerate([0, 0, 1]):
-        checkpoint = latest(START + time, 1.0)
-        positions = (replace(checkpoint.site_map.positions[0], floor=floor),)
-        store.history.save(
-            replace(checkpoint, site_map=replace(checkpoint.site_map, positions=positions)), START + time
-        )
-    assert [store.history.map_at(START + time).time - START for time in range(3)] == [0, 0, 2]
-    assert store.history.map_at(START + 2).floors == [1]
 
 
 def test_a_backup_is_a_whole_store(store, store_url, tmp_path):
