@@ -1,5 +1,6 @@
-"""ESPresense. A stream is `topic payload` on each line, as `mosquitto_sub -v` prints it."""
+"""ESPresense. A stream is `topic payload` on each line, as `mosquitto_sub -v` prints it, or `time topic payload`."""
 
+import re
 from collections.abc import Sequence
 from hashlib import sha256
 from math import nan
@@ -7,10 +8,13 @@ from math import nan
 import msgspec
 
 from motemap.drivers.decoder import Message, TextDecoder
-from motemap.drivers.formats.json import BAD_JSON
+from motemap.drivers.formats.json import BAD_JSON, own_time
 from motemap.drivers.readings import Batch, ReadingTuple
 from motemap.drivers.screening import Options
 from motemap.drivers.text import split_lines
+
+TIME = re.compile(r"(\d[\d.:TZ+ -]*) ")  # seconds since 1970 or ISO 8601, from `-F '%U %t %p'` or `%I`
+START = re.compile(f"(?:{TIME.pattern})?espresense/")
 
 
 class DeviceReport(msgspec.Struct, rename="camel", gc=False):
@@ -32,19 +36,23 @@ class Espresense(TextDecoder[EspresenseOptions]):
 
     @staticmethod
     def recognizes(lines: Sequence[str]) -> bool:
-        return any(line.startswith("espresense/devices/") and " {" in line for line in lines)
+        return any(START.match(line) and "/devices/" in line and " {" in line for line in lines)
 
     def is_whole(self, fragment: str) -> bool:
-        return fragment.startswith("espresense/") and fragment.endswith("}")
+        return bool(START.match(fragment)) and fragment.endswith("}")
 
     def decode_lines(self, text: str) -> Batch:
-        parts = (line.partition(" {") for line in split_lines(text) if line.strip())
-        return self.decode_messages([Message(topic, b"{" + rest.encode()) for topic, _, rest in parts])
+        return Batch.of([reading for line in split_lines(text) if line.strip() and (reading := self._read_line(line))])
 
     def decode_messages(self, messages: Sequence[Message]) -> Batch:
         return Batch.of([reading for message in messages if (reading := self._read(message))])
 
-    def _read(self, message: Message) -> ReadingTuple | None:
+    def _read_line(self, line: str) -> ReadingTuple | None:
+        head, _, rest = line.partition(" {")
+        timed = TIME.match(head)  # the time may stay before the topic, of which only the last levels count
+        return self._read(Message(head, b"{" + rest.encode()), own_time(timed[1]) if timed else nan)
+
+    def _read(self, message: Message, time: float = nan) -> ReadingTuple | None:
         levels = message.topic.split("/")
         if len(levels) < 4 or levels[-3] != "devices":
             self.rejected.append("the topic is not espresense/devices/DEVICE/ROOM")
@@ -57,7 +65,7 @@ class Espresense(TextDecoder[EspresenseOptions]):
         except BAD_JSON:
             self.rejected.append("the payload is not ESPresense's JSON")
             return None
-        return (_node(device), room, report.rssi + report.rx_adj)
+        return (_node(device), room, report.rssi + report.rx_adj, time)
 
 
 def _node(device: str) -> str:

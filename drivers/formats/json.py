@@ -121,7 +121,7 @@ class Json(TextDecoder[Options]):
 
     def _add(self, report: Report, readings: _Readings) -> None:
         rx, time, seq = str(report.rx), report.time, report.seq
-        time = nan if time is None else _seconds(time) if isinstance(time, str) else time
+        time = nan if time is None else own_time(time) if isinstance(time, str) else time
         seq = NO_SEQ if seq is None else seq if seq >= 0 else seq % SEQ_MODULUS
         rest = time, NO_CHANNEL if report.channel is None else report.channel, seq, report.count, report.spread
         if report.heard is not None:
@@ -143,7 +143,7 @@ class Json(TextDecoder[Options]):
             readings.add(RANGE, (tx, rx, report.range, *rest[:-1], spread))
 
 
-def _seconds(time: str) -> float:
+def own_time(time: str) -> float:
     """A mote with a broken clock still measures well, so a bad time is dropped and the reading kept."""
     try:
         return parse_time(time)

@@ -1,5 +1,9 @@
+import numpy as np
+import pytest
+
 from motemap.drivers.decoder import Message
 from motemap.drivers.formats import make_decoder
+from motemap.drivers.traces import read_trace
 
 KEY = "0123456789abcdef0123456789abcdef"
 
@@ -27,3 +31,11 @@ def test_an_identity_key_goes_no_further():
     found, rejected = feed((f"devices/irk:{KEY}/office", '{"rssi":-70}'), ("devices/a/b", f'{{"irk":"{KEY}"'))
     assert (len(found), len(rejected)) == (1, 1)
     assert KEY[:8] not in str((found, rejected))
+
+
+@pytest.mark.parametrize("stamp", ["1767225600.000000000", "2026-01-01T01:00:00+0100", "2026-01-01 00:00:00"])
+def test_a_timed_capture_is_recognized_and_keeps_its_times(stamp, tmp_path):
+    line = 'espresense/devices/phone:a/hall {"rssi":-70}'
+    (tmp_path / "capture").write_text(f"{stamp} {line}\n{line}\n")
+    (batch,) = read_trace(tmp_path / "capture")
+    assert next(iter(batch))[:4] == ("phone:a", "hall", -70, 1767225600) and np.isnan(batch.time[1])
