@@ -10,6 +10,7 @@ import numpy as np
 from motemap.drivers.readings import Batch, Floats
 from motemap.gateway.config.tables import SolveSettings
 from motemap.gateway.mapping.recording import Restarted, Solved
+from motemap.gateway.replay.stray_times import without_stray_times
 from motemap.storage.journal import Entry
 from motemap.storage.store import bucket_seconds
 
@@ -45,8 +46,8 @@ def scheduled(traces: Iterable[Iterable[Batch]], solve: SolveSettings, untimed: 
 
 def _timed(trace: Iterable[Batch], source: str, solve: SolveSettings) -> Iterator[Entry]:
     clock = _TraceClock()
-    for batch in trace:
-        times = clock.advance(batch.time)
+    for batch, written in without_stray_times(trace, solve.window / 2):
+        times = clock.advance(written)
         ticks, buckets = np.floor(times / solve.every), np.floor(times / bucket_seconds(solve.window))
         for rows in _runs(ticks, buckets, np.arange(len(batch), dtype=float) // SLICE_ROWS):
             yield Entry(source, float(times[rows.stop - 1]), batch.select(rows).renamed(batch.nodes))
