@@ -34,7 +34,7 @@ def back_up(url: str, destination: Path) -> Damage:
             draft = Path(folder, "store.db")
             with create_engine(f"sqlite:///{draft}", poolclass=NullPool).begin() as copy:
                 migrations.upgrade(copy, store.revision)
-                for table, row in _undamaged_rows(store, _tables(copy)):
+                for table, row in _undamaged_rows(store):
                     copy.execute(table.insert(), row)
             os.rename(draft, destination)
     except OSError as error:
@@ -57,9 +57,9 @@ def _tables(connection: Connection) -> list[Table]:
     return [table for table in found.sorted_tables if table.name != migrations.version.name]
 
 
-def _undamaged_rows(store: Database, tables: list[Table]) -> Iterator[tuple[Table, dict[str, Any]]]:
+def _undamaged_rows(store: Database) -> Iterator[tuple[Table, dict[str, Any]]]:
     with store.reading() as connection:
-        for table in tables:
+        for table in _tables(connection):
             headers = select(*(column for column in table.c if column.name != "data"))
             headers = headers.order_by(*table.primary_key).execution_options(yield_per=PAGE_ROWS)
             broken = None  # the chain of maps whose later changes are of no use
