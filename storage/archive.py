@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import Self
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from motemap.localization.links import Links
 from motemap.storage import buckets, journal, schema
@@ -74,5 +74,5 @@ class Archive:
 
 def last_time(connection: Connection) -> float:
     """The latest time on the store's clock that was written."""
-    newest = select(schema.journal.c.time).order_by(schema.journal.c.id.desc()).limit(1)
+    newest = select(func.max(schema.journal.c.time)).where(schema.journal.c.id > get_state(connection, "folded", 0))
     return float(max(connection.scalar(newest) or 0, get_state(connection, "folded_at", 0)))

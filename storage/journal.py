@@ -13,6 +13,7 @@ from motemap.storage.packing import MAX_UNPACKED_BYTES, pack, unpack
 from motemap.storage.repeats import GENERATION, MEMORY_SECONDS
 from motemap.storage.schema import journal
 
+IDS_PER_SECOND = 1000  # ids follow the time of the commit, whatever time a row is filed under
 PAGE_ROWS = 100
 MOST_KEPT_ROWS = 1000  # per source
 
@@ -69,9 +70,9 @@ def tails(connection: Connection) -> list[Entry]:
 
 
 def trim(connection: Connection, done: int) -> None:
-    """Removes rows up to `done`, except each source's last minute."""
+    """Removes rows up to `done`, except those that each source delivered in its last minute."""
     finished: ColumnElement[bool] = journal.c.id <= done
-    newest = select(journal.c.source, func.max(journal.c.time)).where(finished).group_by(journal.c.source)
-    for source, time in connection.execute(newest).all():
-        old = (journal.c.source == source) & (journal.c.time < time - MEMORY_SECONDS)
+    newest = select(journal.c.source, func.max(journal.c.id)).where(finished).group_by(journal.c.source)
+    for source, number in connection.execute(newest).all():
+        old = (journal.c.source == source) & (journal.c.id < number - int(MEMORY_SECONDS * IDS_PER_SECOND))
         connection.execute(journal.delete().where(finished & old))

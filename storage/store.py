@@ -69,7 +69,7 @@ class Store(Archive):
         if self._attempted is not None and self._was_committed(self._attempted):
             return
         # Ids follow the clock, so that an edge restored from a backup does not use old ones again.
-        first = self._attempted = max(self.last_id + 1, int(now * 1000))
+        first = self._attempted = max(self.last_id + 1, int(now * journal.IDS_PER_SECOND))
         rows = [journal.row(number, entry) for number, entry in enumerate(entries, first)]
         fold = now >= self._fold_at or self._unfolded >= MOST_UNFOLDED or len(self._open) >= MOST_OPEN
         with self.database.writing() as connection:

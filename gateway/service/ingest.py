@@ -11,6 +11,7 @@ from motemap.gateway.mqtt.edge import EdgeReceiver
 from motemap.gateway.problems import Problems
 from motemap.gateway.service.bookmarks import Bookmarks
 from motemap.gateway.service.clock import Clock
+from motemap.gateway.service.sender_clocks import SenderClocks
 from motemap.storage.database import StoreError, StoreLost
 from motemap.storage.journal import Entry
 
@@ -41,7 +42,7 @@ class Ingest:
     ) -> None:
         self.intake, self.edges = intake, edges
         self._pipeline, self._clock, self._problems = pipeline, clock, problems
-        self._bookmarks = bookmarks
+        self._bookmarks, self._senders = bookmarks, SenderClocks(pipeline.store.database)
         self._held: Commit | None = None
         self._edges_open = True
         self._in_burst = False
@@ -75,8 +76,10 @@ class Ingest:
         for delivery in deliveries:
             batch, bookmark = self._bookmarks.unread(delivery.source, delivery.batch)
             self._pipeline.count_repeats(delivery.source, len(delivery.batch) - len(batch))
-            commit.entries += screen(delivery.source, commit.now, batch, redelivered=delivery.redelivered)
-            commit.state |= bookmark
+            for age, part in self._senders.by_age(delivery.source, batch, commit.now, time.time()):
+                made = round(commit.now - age, 3)
+                commit.entries += screen(delivery.source, made, part, redelivered=delivery.redelivered)
+            commit.state |= bookmark | self._senders.state()
             commit.acks.append(delivery.ack)
         for edge in self.edges if self._edges_open else ():
             with suppress(StoreError):  # the edge sends the parcel again
