@@ -21,13 +21,15 @@ from motemap.drivers.limits import MAX_LINE
 from motemap.drivers.readings import NO_CHANNEL, Batch, Floats
 from motemap.drivers.tables import write_table
 from motemap.drivers.tables.readings import HEADINGS
+from motemap.gateway.mapping.rotation import Rotation
 from motemap.gateway.problems import Problems
 from motemap.storage.journal import Entry
 
 HEADER = "time,tx,rx,rssi,channel,count,spread,lqi,range,link\n"
 START = "# motemap started\n"
+CONTINUED = "# motemap continued\n"  # begins a file that follows on from another
 SOLVE = "# solve "
-OPENING = re.compile(f"time,tx,rx,[a-z,]+\n{START}".encode())
+OPENING = re.compile(f"time,tx,rx,[a-z,]+\n({START}|{CONTINUED})".encode())
 
 
 class Solved(NamedTuple):
@@ -44,6 +46,7 @@ class Recorder:
     def __init__(self, path: Path, header: str, problems: Problems) -> None:
         self._path, self._header, self._problems = path, header, problems
         self._opening = START  # to write before the next rows
+        self._rotation = Rotation(path, problems)
 
     @classmethod
     def open(cls, path: Path, problems: Problems) -> Self:
@@ -71,18 +74,16 @@ class Recorder:
             self._append(f"{SOLVE}{time!r}\n")
 
     def _append(self, text: str) -> None:
-        with (
-            self._problems.watch("recording", OSError, f"Cannot record to {self._path}"),
-            self._path.open("a+b") as file,
-        ):
-            if not (size := file.seek(0, os.SEEK_END)):  # new, or rotated away
-                self._opening = self._header + START
-            elif self._opening:
-                file.seek(max(0, size - MAX_LINE))
-                file.truncate(file.tell() + file.read().rfind(b"\n") + 1)  # a line that a crash cut short
-            text, self._opening = self._opening + text, START
-            file.write(text.encode())
-            file.flush()
+        opening, self._opening = self._opening, START  # which stays if this write fails
+        with self._problems.watch("recording", OSError, f"Cannot record to {self._path}"):
+            self._rotation.make_room(len(text))
+            with self._path.open("a+b") as file:
+                if not (size := file.seek(0, os.SEEK_END)):  # new, or rotated away
+                    opening = self._header + (opening or CONTINUED)
+                elif opening:
+                    file.seek(max(0, size - MAX_LINE))
+                    file.truncate(file.tell() + file.read().rfind(b"\n") + 1)  # a line that a crash cut short
+                file.write((opening + text).encode())
             self._opening = ""
 
 
