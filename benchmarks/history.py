@@ -69,9 +69,7 @@ def _with_history(folder, seconds):
             pipeline.commit([Entry("mote", now - age, one_round(seed))], now - age)
         pipeline.solve(now, now)
         for age in range(seconds, 0, -600):
-            latest = pipeline.tracker.latest
-            latest = replace(latest, site_map=replace(latest.site_map, time=now - age))
-            History(database).save(latest, now - age)
+            History(database).add(replace(pipeline.tracker.latest.site_map, time=now - age), now - age)
         list(upkeep.coarsen(database, now))
 
         def solve():

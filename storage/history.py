@@ -22,14 +22,26 @@ LONGEST_GAP = 3600  # seconds between stored maps while nothing moves
 LONGEST_CHAIN = 86400  # seconds; a chain expires as one, and a damaged row spoils the rest of it
 
 
+class Rhythm(NamedTuple):
+    """A node's latest stretch of readings without a pause."""
+
+    began: float
+    last: float
+    period: float | None  # from one stretch to the next; zero if it does not pause, and None until that is known
+
+
+Rhythms = dict[str, dict[str, Rhythm]]  # of the nodes as "tx", and as "rx"
+
+
 class Checkpoint(msgspec.Struct, frozen=True):
     """What a restarted service needs to carry on."""
 
     solution: Solution
-    gone: tuple[Position, ...]  # nodes that have fallen silent, the most recently heard first
+    kept: tuple[Position, ...] = msgspec.field(name="gone")  # shown in place of the solution's, or beside them
     last_heard: dict[str, float]  # on the store's clock
     settings: str  # a digest of the anchors and options that the solution was made with
     site_map: SiteMap
+    rhythms: Rhythms = {}
 
 
 class _Chain(NamedTuple):
@@ -50,6 +62,9 @@ class History:
         if not self._stored.positions and (before := self.latest()):
             self._stored = before.site_map  # so that a restart adds to no trail
         self.add(latest.site_map, clock)
+        self.set_latest(latest)
+
+    def set_latest(self, latest: Checkpoint) -> None:
         with self._database.writing() as connection:
             put_state(connection, "latest", _compressed(latest))
 

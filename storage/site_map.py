@@ -50,6 +50,8 @@ class SiteMap(Struct, frozen=True):
     moved: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     advice: tuple[str, ...] = ()
+    last_reading: float | UnsetType = UNSET  # in the service: the time of the newest reading that it rests on
+    window: float | UnsetType = UNSET  # and how many seconds before that they reach back
     gains: dict[str, Gain] | UnsetType = UNSET  # of a single solve; the service would repeat them in every map
     accuracy: Accuracy | UnsetType = UNSET  # where the truth is known
 

@@ -35,7 +35,8 @@ def check_store(config: Config) -> tuple[Finding, list[Links]]:
     try:
         with Archive.open(url) as archive:
             archive.check()
-            links = archive.recent(config.solve.window)
+            stretched = (latest := archive.history.latest()) and latest.site_map.window
+            links = archive.recent(max(config.solve.window, stretched or 0))
             if damage := archive.damage.report():
                 return Finding("FIX", "store", damage), links
             window = f"{sum(table.count.sum() for table in links):,.0f} readings of {len(nodes_of(links)):,} nodes"

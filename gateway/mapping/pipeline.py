@@ -3,8 +3,10 @@
 import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from math import inf
 
 from motemap.drivers.readings import Batch
+from motemap.gateway.mapping.activity import Activity
 from motemap.gateway.mapping.recording import Recorder
 from motemap.gateway.mapping.solver_process import Solver
 from motemap.gateway.mapping.tracker import Task, Tracker
@@ -28,14 +30,17 @@ class Pipeline:
         self.crowded_out: Counter[str] = Counter()
         self._recorder = recorder
         self._repeats = Repeats()
-        self._active = ActiveNodes(self.tracker.latest.last_heard if self.tracker.latest else {})
-        self._active.forget(now - task.solve.window)
+        heard, rhythms = (latest.last_heard, latest.rhythms) if (latest := self.tracker.latest) else ({}, {})
+        self._active, self._activity = ActiveNodes(heard), Activity(rhythms, max(heard.values(), default=-inf))
+        self.window: float = task.solve.window  # stretched where nodes speak rarely
         self._unsaved = False
         self.set_task(task)
+        self.forget(now)
         with store.database.reading() as connection:
             for source, time, batch in journal.tails(connection):
                 self._repeats.drop(batch, source, now + time - store.last_time)  # the time spent down does not count
                 self._active.admit(batch, time, task.site.anchors)
+                self._activity.add(batch, time, task.solve.window)
 
     def set_task(self, task: Task) -> None:
         with self._lock:
@@ -61,24 +66,29 @@ class Pipeline:
             self.store.append(entries, now, state)
             for entry in entries:
                 self.stored[entry.source] += len(entry.batch)
+                self._activity.add(entry.batch, entry.time, self.task.solve.window)
             if self._recorder:
                 self._recorder.readings(entries)
 
-    def solve(self, now: float, stamp: float | None) -> None:
-        """Brings `tracker.latest` up to date. The map is to carry `stamp` as its time."""
+    def solve(self, now: float, stamp: float) -> None:
+        """Brings `tracker.latest` up to date. A new map is to carry `stamp` as its time.
+
+        The window ends at the newest reading, so it does not run empty when the readings stop.
+        """
         with self._lock:
-            task = self.task
-            window = self.store.window(now, task.solve.window)
-            heard = self.last_heard()
             self.forget(now)
+            task, hearing = self.task, self._activity.hearing(now, self.window)
+            window = self.store.window(hearing.until, hearing.window)
             if self._recorder:
                 self._recorder.solve(now)
         links = [renamed(table, task.site.aliases) for table in window.links()]
-        self._unsaved |= self.tracker.update(task, links, heard, now, stamp)
+        self._unsaved |= self.tracker.update(task, links, hearing, stamp)
 
     def forget(self, now: float) -> None:
         with self._lock:
-            self._active.forget(now - self.task.solve.window)
+            self._activity.forget(self.task.solve.window)
+            self.window = self._activity.window(self.task.site.anchors, self.task.solve.window)
+            self._active.forget(now - self.window)
 
     def last_heard(self) -> dict[str, float]:
         return self._active.last_heard.copy()
@@ -88,6 +98,6 @@ class Pipeline:
         if self._unsaved and self.tracker.latest:
             self.store.history.save(self.tracker.latest, now)
             self._unsaved = False
-        yield from upkeep.coarsen(self.store.database, now)
+        yield from upkeep.coarsen(self.store.database, self._activity.newest)  # which spares the window
         if keep:
-            upkeep.expire(self.store.database, max(keep, self.task.solve.window))
+            upkeep.expire(self.store.database, max(keep, self.window))

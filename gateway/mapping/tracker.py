@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,12 +10,13 @@ import msgspec
 import numpy as np
 
 from motemap.gateway.config.tables import SolveSettings
+from motemap.gateway.mapping.activity import Hearing
+from motemap.gateway.mapping.last_good import earlier_positions, kept_positions
 from motemap.gateway.mapping.solver_process import Solver
 from motemap.gateway.output.site_map import describe
 from motemap.gateway.site import Site
 from motemap.localization.links import Anchors, Links, Mask
 from motemap.localization.solution import Position, Solution, Status
-from motemap.storage.active_nodes import SOFT_NODE_LIMIT
 from motemap.storage.average import nodes_of, over_channels
 from motemap.storage.history import Checkpoint
 from motemap.storage.site_map import SiteMap
@@ -46,10 +47,8 @@ class Tracker:
         self.solve_seconds: float | None = None
         self._solver = solver
 
-    def update(
-        self, task: Task, links: Sequence[Links], heard: Mapping[str, float], clock: float, stamp: float | None
-    ) -> bool:
-        """Says whether `latest` now differs in more than its time. If the solve fails, nothing changes."""
+    def update(self, task: Task, links: Sequence[Links], hearing: Hearing, stamp: float) -> bool:
+        """Says whether there is a new map. If not, it keeps its time. If the solve fails, nothing changes."""
         before, settings = self.latest, task.digest()
         if before is None and not links:
             return False
@@ -58,18 +57,19 @@ class Tracker:
         digest = _digest(links)
         unchanged = previous and digest == self._solved
         solution = replace(previous, moved=()) if previous and unchanged else self._solve(task, links, previous)
-        last_heard = {**dict.fromkeys(nodes_of(links), clock), **(before.last_heard if before else {}), **heard}
-        # A name that has become an alias leaves the map, and does not stay on it as a silent node.
-        last_heard = {node: at for node, at in last_heard.items() if task.site.aliases.get(node, node) == node}
-        # Counted from the newest reading, so that no node expires during an outage or a clock jump.
-        gone = _gone(before, solution, last_heard, max(last_heard.values(), default=0) - task.solve.forget)
-        site_map = describe(solution, stamp, task.site.frame, gone)
-        shown = (position.node for position in site_map.positions)
-        last_heard = {node: last_heard[node] for node in shown if node in last_heard}
-        self.latest = Checkpoint(solution, gone, last_heard, settings, site_map)
         self.links = max(map(over_channels, links), key=lambda table: len(table.tx), default=None)
         self._solved = digest
-        return not (unchanged and before and before.gone == gone)
+
+        hearing = hearing.completed(before.last_heard if before else {}, nodes_of(links), task.site.aliases)
+        earlier = earlier_positions(before, solution, settings) if before else {}
+        kept = kept_positions(earlier, solution, task.site.anchors, hearing, task.solve.forget)
+        site_map = describe(solution, stamp, task.site.frame, kept)
+        shown = [position.node for position in site_map.positions if position.node in hearing.last_heard]
+        last_heard = {node: hearing.last_heard[node] for node in shown}
+        last_reading = round(stamp - (hearing.now - hearing.until), 3)
+        site_map = msgspec.structs.replace(site_map, last_reading=last_reading, window=round(hearing.window, 3))
+        self.latest = _dated(Checkpoint(solution, kept, last_heard, settings, site_map, hearing.rhythms), before)
+        return before is None or self.latest.site_map.time != before.site_map.time
 
     def reset(self) -> None:
         """Drops the checkpoint, so that the next solve starts from nothing."""
@@ -94,6 +94,17 @@ class Tracker:
         return replace(solution, positions=tuple(sorted([*solution.positions, *unconfirmed], key=lambda p: p.node)))
 
 
+def _dated(latest: Checkpoint, before: Checkpoint | None) -> Checkpoint:
+    """With the times of the map before, if neither the readings nor the positions are new."""
+    if before is None or (before.settings, before.last_heard) != (latest.settings, latest.last_heard):
+        return latest
+    old, new = before.site_map, latest.site_map
+    if old.positions != new.positions:
+        return latest
+    site_map = msgspec.structs.replace(new, time=old.time, last_reading=old.last_reading)
+    return msgspec.structs.replace(latest, site_map=site_map)
+
+
 def _digest(measures: Sequence[Links]) -> bytes:
     digest = hashlib.sha256()
     for links in measures:
@@ -101,23 +112,6 @@ def _digest(measures: Sequence[Links]) -> bytes:
         for column in links.tx, links.rx, links.channel, links.mean, links.count:
             digest.update(column.tobytes())
     return digest.digest()
-
-
-def _gone(before: Checkpoint | None, now: Solution, heard: Mapping[str, float], since: float) -> tuple[Position, ...]:
-    """Nodes that have left the window, where they last were. If there are too many, those never placed go first."""
-    earlier = (*before.solution.positions, *before.gone) if before else ()
-    present = {position.node for position in now.positions}
-    gone = [
-        replace(position, status=Status.SILENT)
-        if position.status != Status.RELATIVE
-        else Position(position.node, status=Status.SILENT)
-        for position in earlier
-        if position.node not in present
-        and position.status != Status.UNCONFIRMED
-        and heard.get(position.node, -np.inf) > since
-    ]
-    gone.sort(key=lambda position: (position.x is None, -heard[position.node]))
-    return tuple(gone[:SOFT_NODE_LIMIT])
 
 
 def _without_leaves(measures: Sequence[Links], anchors: Anchors) -> tuple[Sequence[Links], list[str]]:

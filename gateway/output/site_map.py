@@ -24,11 +24,13 @@ NEEDS_DEGREES = "GeoJSON needs anchors with the columns node,latitude,longitude"
 
 
 def describe(
-    solution: Solution, time: float | None = None, frame: Frame | None = None, gone: Sequence[Position] = ()
+    solution: Solution, time: float | None = None, frame: Frame | None = None, kept: Sequence[Position] = ()
 ) -> SiteMap:
-    """The map of a solution and of the silent nodes `gone`. A frame adds each latitude and longitude."""
-    positions = sorted([*solution.positions, *gone], key=lambda position: position.node) if gone else solution.positions
-    has_floors = any(position.floor is not None for position in solution.positions)
+    """The map of a solution, with the positions `kept` from earlier ones. A frame adds each latitude and longitude."""
+    by_node = {position.node: position for position in (*solution.positions, *kept)}
+    positions = [by_node[node] for node in sorted(by_node)] if kept else solution.positions
+    solution = replace(solution, moved=tuple(node for node in solution.moved if by_node.get(node) not in kept))
+    has_floors = any(position.floor is not None for position in positions)
     rounded = tuple(_map_position(position, has_floors) for position in positions)
     return SiteMap(
         time=time,

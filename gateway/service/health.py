@@ -16,7 +16,7 @@ from motemap.localization.links import Links
 from motemap.storage.database import StoreError
 from motemap.storage.site_map import SiteMap
 
-CRITICAL = {"store", "broker", "solve", "forwarding"}  # with any of these at fault, the service is not doing its job
+CRITICAL = {"store", "broker", "solve", "overdue", "forwarding"}  # with any of these, the service is not doing its job
 CROWDED = "more new ids than the limit on nodes allows"
 
 
@@ -36,7 +36,7 @@ class Monitor:
     def health(self) -> Json:
         reports = self._ingest.intake.health() | {edge.name: edge.health() for edge in self._ingest.edges}
         sources, faults = self._sources(reports), self._problems.current()
-        window = self._pipeline.task.solve.window
+        window = self._pipeline.window
         troubled = [source for source in sources if _faults(reports[source["name"]], window)]
         losing = any(report.lost_s < window for report in reports.values())
         seconds = self._pipeline.tracker.solve_seconds
@@ -94,7 +94,7 @@ class Monitor:
         ]
 
     def _condition(self, report: SourceHealth, rejection: str | None) -> Json:
-        window = self._pipeline.task.solve.window
+        window = self._pipeline.window
         rejected = [f"last rejected: {rejection}"] if rejection and not (report.unreadable or report.misscaled) else []
         state: str = report.state
         if state == "connected":

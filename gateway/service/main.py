@@ -118,6 +118,7 @@ class Service:
             self._signals.fail("the scheduler or a source has stopped working")
             return
         self._notifier.alive()
+        self._scheduler.check_progress()
         if task := self._reloader.poll(force=self._signals.take_reload_request()):
             self._ingest.set_aliases(task.site.aliases)
             self._pipeline.set_task(task)

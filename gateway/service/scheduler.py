@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from math import inf
 
 from motemap.drivers.errors import InputError
 from motemap.gateway.config import Config
@@ -18,6 +19,7 @@ from motemap.storage.site_map import SiteMap
 log = logging.getLogger(__name__)
 
 STALL_SECONDS = 300  # beyond the solve's own time limit
+OVERDUE_SECONDS = 20  # at least
 
 
 class Scheduler(threading.Thread):
@@ -30,17 +32,18 @@ class Scheduler(threading.Thread):
         self._publish = publish
         self._wake = threading.Event()
         self._stopping = False
-        self._deadline = float("inf")
+        self._deadline = self._round_began = inf
+        self._longest_solve = 0.0
 
     def run(self) -> None:
         began = time.monotonic()
         while True:
-            self._deadline = float("inf")
+            self._deadline = self._round_began = inf
             self._wake.wait(began + self._pipeline.task.solve.every - time.monotonic())
             self._wake.clear()
             if self._stopping:
                 return
-            began = time.monotonic()
+            began = self._round_began = time.monotonic()
             self._deadline = began + self._pipeline.task.solve.timeout
             self._round()
             release_memory()
@@ -54,6 +57,14 @@ class Scheduler(threading.Thread):
 
     def working(self) -> bool:
         return self.is_alive() and time.monotonic() < self._deadline + STALL_SECONDS
+
+    def check_progress(self) -> None:
+        """A hung solve is a problem long before its timeout."""
+        allowed = max(OVERDUE_SECONDS, 2 * self._pipeline.task.solve.every, 3 * self._longest_solve)
+        if time.monotonic() - self._round_began > allowed:
+            self._problems.set("overdue", f"The map is overdue: a round of solving has taken over {allowed:.0f} s")
+        else:
+            self._problems.clear("overdue")
 
     def _round(self) -> None:
         now = self._clock.now()
@@ -77,6 +88,7 @@ class Scheduler(threading.Thread):
                 self._problems.set("solve", f"The solve failed, so the last positions stay: {error}")
             return
         self._problems.clear("solve")
+        self._longest_solve = max(self._longest_solve, self._pipeline.tracker.solve_seconds or 0)
         if latest := self._pipeline.tracker.latest:
             self.solves += 1
             self._publish(latest.site_map)

@@ -61,6 +61,7 @@ def _solve(site_map: SiteMap) -> Iterator[Metric]:
     yield nodes
     figures = {
         "time_seconds": site_map.time,
+        "last_reading_time_seconds": site_map.last_reading,
         "expected_error_meters": site_map.survey.expected_error,
         "suspect_anchors": len(site_map.survey.suspects),
         "contradicted_positions": len(site_map.survey.contradicted),

@@ -60,7 +60,7 @@ def test_the_first_release_opens_whole_and_takes_more(released):
 
         latest = store.history.latest()
         assert len(latest.solution.positions) == 11 and latest.solution.channel.floor_loss_db is None
-        assert [(position.node, position.status) for position in latest.gone] == [("n05", "silent")]
+        assert [(position.node, position.status) for position in latest.kept] == [("n05", "silent")]
         assert store.history.span() == (1700000400, 1700006400)
         assert store.history.trail("n05")[0] == (1700000400, 10.621, 0.477)
         assert len(store.history.map_at(1700002000).positions) == 12

@@ -39,6 +39,13 @@ def test_a_late_reading_is_filed_under_its_own_time(store):
     same(store.recent(np.inf), average([batch(0), batch(1)]))
 
 
+def test_a_backlog_sets_no_clock_back_and_stays_in_the_journal_for_its_redelivery(store):
+    fill(store, [START - 1])
+    for now in START - 0.5, START + 1:  # the second commit folds and trims the journal
+        store.append([Entry("mote", now, batch(0)), Entry("mote", now - HOUR, batch(1))], now)
+    assert rows_in(store, schema.journal) == 5 and Store(store.database, 600).last_time == START + 1
+
+
 def test_a_window_keeps_every_measure_apart(store):
     others = [Batch.of([Reading("a", "é", 1)], measure) for measure in ("lqi", "range", "connectivity")]
     for time in START, START + 100:  # the first are then in a bucket, and the second in the journal

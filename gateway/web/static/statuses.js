@@ -5,7 +5,7 @@ const STATUSES = new Map([
   ["ok", ["ok", ""]],
   ["ambiguous", ["doubt", "The readings fit more than one place."]],
   ["relative", ["doubt", "Placed among its neighbours only: too few anchors tie them to the site."]],
-  ["underanchored", ["doubt", "Its network reaches one anchor only, which gives it no direction."]],
+  ["underanchored", ["doubt", "Its network reaches too few anchors. Any position is its last good one."]],
   ["disconnected", ["doubt", "No chain of links joins it to the anchors."]],
   ["collapsed", ["doubt", "The readings do not tell its place from that of the others."]],
   ["silent", ["silent", "Nothing was heard from it, or by it, in the last window."]],

@@ -73,7 +73,7 @@ def test_anchors_that_match_no_node_are_named_beside_ids_that_were_heard():
     (sentence,) = describe(Solution((unheard, Position("7", 1.0, 2.0, status=Status.RELATIVE)), "auto")).advice
     assert sentence.startswith("Anchors not heard: 007. The readings have ids such as 7;")
     assert describe(Solution((unheard,), "auto")).advice == ()
-    assert describe(Solution((Position("7", 1.0, 2.0),), "auto"), gone=[unheard]).advice == ()
+    assert describe(Solution((Position("7", 1.0, 2.0),), "auto"), kept=[unheard]).advice == ()
 
 
 def test_among_floors_the_error_is_on_the_plan_and_the_floor_is_scored_apart():

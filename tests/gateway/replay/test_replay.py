@@ -2,6 +2,8 @@ import csv
 import gzip
 import io
 import json
+import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +13,11 @@ from motemap.gateway.config.tables import SolveSettings
 from motemap.gateway.mapping.recording import Recorder, Restarted, Solved, read_recording
 from motemap.gateway.problems import Problems
 from motemap.gateway.replay.timeline import recorded, scheduled
+from motemap.storage.database import Database
 from motemap.storage.journal import Entry
+from motemap.storage.schema import maps
+from motemap.storage.store import Store
+from tests.storage.filling import fill, latest, rows_in
 from tests.support.service import motemap
 from tests.support.site import LINKS, SITE, TOPIC, by_node, config, lines, placed, readings, rmse, write_anchors
 
@@ -45,12 +51,13 @@ def test_a_recording_replays_to_the_maps_of_the_live_run(mosquitto, pty, service
 
     output = motemap("replay", "trace.csv", "--format", "jsonl", cwd=tmp_path)
 
-    replayed = [json.loads(line)["positions"] for line in output.stdout.splitlines()]
+    replayed = {site_map["time"]: site_map["positions"] for site_map in map(json.loads, output.stdout.splitlines())}
     assert len({str(positions) for positions in live.values()}) >= 3  # still nodes hold their places
-    remaining = iter(replayed)  # a solve that a stop cut short is in the replay alone
+    remaining = iter(replayed.values())  # a solve that a stop cut short is in the replay alone
     assert all(positions in remaining for positions in live.values()) and len(replayed) <= len(live) + 3
     assert f"Replayed {running.exported():,.0f} readings" in output.stderr
     assert (len(subscriber.messages), (tmp_path / "motemap.db").read_bytes()) == (heard, store)
+    assert "Replayed 0 readings" in motemap("replay", "trace.csv", "--store", "--last-only", cwd=tmp_path).stderr
 
 
 def test_a_recording_with_fewer_columns_takes_what_fits_and_says_what_does_not(tmp_path):
@@ -86,13 +93,41 @@ def test_a_trace_without_times_is_solved_once_and_an_empty_one_is_an_error(tmp_p
 )
 def test_a_node_that_fell_silent_is_listed_whether_or_not_every_solve_is_made(option, has_place, tmp_path):
     node = next(node for node in SITE.nodes if node not in SITE.anchors)
-    packets = [p for p in SITE.packets(3, period=100) if p.seq == 0 or node not in (p.tx, p.rx)]
+    packets = [p for p in SITE.packets(6, period=40) if p.seq == 0 or node not in (p.tx, p.rx)]
     trace = "time,tx,rx,rssi\n" + "".join(f"{p.time},{p.tx},{p.rx},{p.rssi}\n" for p in packets)
     (tmp_path / "motemap.toml").write_text(config(every="100s", window="100s"))
     position = by_node(json.loads(motemap("replay", "-", "--format=json", option, input=trace, cwd=tmp_path).stdout))[
         node
     ]
     assert (position["status"], position["x"] is not None) == ("silent", has_place)
+
+
+def test_an_old_trace_joins_the_store_once_and_leaves_the_present_alone(store_url, tmp_path):
+    (tmp_path / "motemap.toml").write_text(config(store=f'url = "{store_url}"', every="20s"))
+    (tmp_path / "old.csv").write_text("time,tx,rx,rssi\n" + "".join(f"{1.7e9 + step},x,y,-60\n" for step in range(100)))
+    with Database(store_url, write=True) as database:
+        store, now = Store(database, 600), round(time.time() - 100, 3)
+        fill(store, [now])
+        store.history.save(latest(now, 1.0), now)
+    said = [motemap("replay", "old.csv", "--store", cwd=tmp_path).stderr for _ in range(2)]
+    assert "Replayed 100 readings" in said[0] and "Replayed 0 readings, and left out 100 copies" in said[1]
+    with Database(store_url, write=True) as database:
+        store = Store(database, 600)
+        assert (store.last_time, store.history.latest()) == (now, latest(now, 1.0))
+        assert [store.recent(seconds)[0].count.sum() for seconds in (600, np.inf)] == [30, 130]
+        assert [row.node for row in store.history.map_at(1.7e9 + 50).positions if row.node in "xy"] == ["x", "y"]
+        assert rows_in(store, maps) == 2
+
+
+def test_a_recording_of_the_first_release_replays(tmp_path):
+    (tmp_path / "motemap.toml").write_text(config())
+    output = motemap("replay", Path(__file__).with_name("recording-0.1.0.csv.gz"), "--format", "jsonl", cwd=tmp_path)
+    site_maps = list(map(json.loads, output.stdout.splitlines()))
+    assert "Replayed 264 readings" in output.stderr and placed(site_maps[-1])
+
+
+def test_a_row_an_hour_ahead_does_not_move_the_clock():
+    assert steps([1, 2, 3602, 3, 4, 5, 3606]) == [1, 2, 2, 3, 4, 5, 5]
 
 
 def steps(*traces):

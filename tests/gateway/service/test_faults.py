@@ -1,5 +1,7 @@
 """Each promise in docs/operations.md, against real processes."""
 
+import csv
+import io
 import json
 import random
 import resource
@@ -137,7 +139,7 @@ def test_a_mote_that_is_absent_unplugged_rebooting_or_quiet(mosquitto, pty, serv
         if turn == 2:
             pty.unplug()
             state({"down"})
-    assert "no reading for over 2 s" in source(state({"quiet"}), "mote")["detail"]
+    assert "no reading for over" in source(state({"quiet"}), "mote")["detail"]
     until(lambda: running.get("/healthz")[0] == 503)
     assert running.exported() == 3 * LINKS
 
@@ -209,6 +211,7 @@ def test_clock_jumps_and_wrong_times_neither_empty_the_window_nor_delete(mosquit
     for turn, jump in enumerate([YEARS, -YEARS], 1):
         (tmp_path / "new").symlink_to(str(jump))
         (tmp_path / "new").replace(shift)
+        mosquitto.publish(TOPIC, [rows])
         assert placed(subscriber.wait("motemap/map", lambda m, jump=jump: abs(m["time"] - time.time() - jump) < 600))
         assert len(running.log().splitlines()) < 10
         running.stop()  # and it boots with the wrong clock too
@@ -216,7 +219,7 @@ def test_clock_jumps_and_wrong_times_neither_empty_the_window_nor_delete(mosquit
         mosquitto.publish(TOPIC, [rows])
         solves = running.stored(LINKS)["solves"]
         running.wait(lambda health, solves=solves: health["solves"] > solves + 1)
-        assert placed(live_map(running)) and running.exported() == (turn + 1) * LINKS
+        assert placed(live_map(running)) and running.exported() == (2 * turn + 1) * LINKS
 
 
 def test_a_solve_that_hangs_dies_or_raises_leaves_the_last_positions(mosquitto, service):
@@ -258,12 +261,42 @@ sound = {victim}
     assert running.process.wait(60) == 1 and "so the service exits" in running.log()
 
 
-def test_a_backlog_is_filed_by_arrival_whatever_times_it_carries(mosquitto, service):
-    running = service(config(mosquitto)).connected()
-    running.stop()
-    mosquitto.publish(TOPIC, [reading | {"time": time.time() - 7200} for reading in readings()])
-    running.start().stored(LINKS)
-    until(lambda: placed(live_map(running)))
+def test_a_backlog_is_filed_under_its_own_times_and_a_wrong_clock_by_arrival(store_url, mosquitto, service):
+    def reading(rx, age, level):
+        return {"tx": "a", "rx": rx, "rssi": level, "time": time.time() - age}
+
+    running = service(config(mosquitto, store=f'url = "{store_url}"', every="1h")).connected()
+    mosquitto.publish(TOPIC, [reading("sound", 0, -50)])
+    running.stored(1)
+    running.kill()
+    backlog = [reading("sound", age, -90 if age > 900 else -50) for age in range(3 * 3600, 0, -120)]
+    mosquitto.publish(TOPIC, [*backlog, reading("wrong", 7200, -70)])
+    running.start()
+    until(lambda: running.exported() >= len(backlog) + 2)
+    recent = csv.DictReader(io.StringIO(motemap("export", "--config", running.config, "--last", "10m").stdout))
+    assert {row["rx"]: float(row["rssi"]) for row in recent} == {"sound": -50, "wrong": -70}
+
+
+def test_an_unchanged_map_keeps_its_time_and_a_hung_solver_fails_the_health_check(mosquitto, service):
+    impatient = """
+import motemap.gateway.service.scheduler as scheduler
+scheduler.OVERDUE_SECONDS = 0
+scheduler.Scheduler._longest_solve = property(lambda _: 0, lambda *_: None)
+"""
+    running = service(config(mosquitto), command=patched(impatient)).connected()
+    mosquitto.publish(TOPIC, [readings()])
+    first = until(lambda: placed(site_map := live_map(running)) and site_map)
+    solves = running.health()["solves"]
+    running.wait(lambda health: health["solves"] > solves + 2 and health["ok"])
+    assert live_map(running) == first and first["time"] - 60 < first["last_reading"] <= first["time"]
+
+    running.solver().suspend()
+    mosquitto.publish(TOPIC, [readings(first=1)])
+    trouble(running, "The map is overdue")
+    until(lambda: running.get("/healthz")[0] == 503)
+    running.solver().resume()
+    until(lambda: live_map(running)["last_reading"] > first["last_reading"])
+    running.wait(lambda health: health["ok"])
 
 
 def test_a_damaged_block_is_reported_and_the_rest_is_mapped_exported_and_backed_up(pty, service, tmp_path):

@@ -62,7 +62,9 @@ def test_positions_are_retained_and_a_restart_picks_up_where_it_stopped(mosquitt
     assert late.wait("motemap/position/a%2Fb%2B%23%25é")["node"] == odd
     until(lambda: {unquote(m.topic.split("/", 2)[-1]) for m in late.messages if m.retain} >= set(by_node(before)))
     running.process.send_signal(signal.SIGHUP)  # solves at once, from the stored window
-    assert placed(late.wait("motemap/map", lambda site_map: site_map["time"] > before["time"]))
+    running.wait(lambda health: health["solves"])
+    assert placed(after := json.loads(running.get("/api/positions")[1]))
+    assert after["last_reading"] == pytest.approx(before["last_reading"], abs=0.1)
 
 
 def test_a_silent_node_is_marked_and_later_forgotten(mosquitto, service):

@@ -1,0 +1,139 @@
+"""Maps over time, under the default settings, as nodes fall silent or speak rarely."""
+
+from itertools import groupby
+
+import pytest
+
+from motemap.drivers.readings import Batch, Reading
+from motemap.gateway.config.tables import SolveSettings
+from motemap.gateway.mapping.pipeline import Pipeline
+from motemap.gateway.mapping.tracker import Task
+from motemap.gateway.site import Site
+from motemap.localization.solve import solve
+from motemap.storage.database import Database
+from motemap.storage.journal import Entry
+from motemap.storage.store import Store
+from tests.support.site import LINKS, SITE
+
+START, MINUTE = 1_800_000_000.0, 60
+FREE = [node for node in SITE.nodes if node not in SITE.anchors]
+
+
+class Run:
+    def __init__(self, database):
+        self.database, self.now, self.anchors = database, START, SITE.anchors
+        self.restart()
+
+    def restart(self):
+        self.pipeline = Pipeline(Store(self.database, 600), self.task(), self, self.now)
+
+    def task(self):
+        return Task(SolveSettings(), Site(self.anchors, None, {}, {}))
+
+    def solve(self, _timeout, **arguments):
+        return solve(**arguments)
+
+    def feed(self, rounds, period=MINUTE, without=(), only=None):
+        """Each node broadcasts once a period, in turn."""
+        for time, packets in groupby(SITE.packets(rounds, start=self.now, period=period), lambda packet: packet.time):
+            heard = [p for p in packets if not {p.tx, p.rx} & set(without) and only in (None, p.tx)]
+            if heard:
+                self.pipeline.commit([Entry("mote", time, Batch.of([Reading(*p[1:4]) for p in heard]))], time)
+        self.now += rounds * period
+
+    def map(self, after=0):
+        self.now += after
+        self.pipeline.set_task(self.task())
+        self.pipeline.solve(self.now, self.now)
+        list(self.pipeline.tidy(self.now, None))
+        return self.pipeline.tracker.latest.site_map
+
+
+@pytest.fixture
+def run(tmp_path):
+    with Database(f"sqlite:///{tmp_path}/motemap.db", write=True, durable=False) as database:
+        yield Run(database)
+
+
+def places(site_map, nodes=FREE):
+    return [(position.x, position.y, position.radius95) for position in site_map.positions if position.node in nodes]
+
+
+def statuses(site_map, nodes=FREE):
+    return {position.status for position in site_map.positions if position.node in nodes}
+
+
+def test_when_the_feed_stops_the_last_full_window_stands_and_says_its_age(run):
+    run.feed(11)
+    good = run.map()
+    assert (good.last_reading, good.window) == (pytest.approx(START + 11 * MINUTE - 5), 600)
+    assert run.map(after=5 * MINUTE) == run.map(after=4.5 * MINUTE) == good
+    silent = run.map(after=MINUTE)
+    assert (places(silent), statuses(silent, SITE.nodes)) == (places(good), {"silent"})
+    assert silent.time > good.time and silent.last_reading == good.last_reading
+    assert run.map(after=5 * 86400) == silent
+    run.restart()
+    assert run.map().last_reading == good.last_reading and statuses(run.map()) == {"silent"}
+
+
+def test_a_node_that_dies_is_not_placed_by_its_last_few_readings(run):
+    run.feed(11)
+    run.feed(4, without=FREE[:1])
+    good = places(run.map(), FREE[:1])
+    for minutes, status in (5, "ok"), (1, "silent"), (5, "silent"):
+        run.feed(minutes, without=FREE[:1])
+        assert (places(site_map := run.map(), FREE[:1]), statuses(site_map, FREE[:1])) == (good, {status})
+
+
+@pytest.mark.parametrize("survivors", [0, 2])
+def test_positions_outlast_the_anchors(run, survivors):
+    dead = list(SITE.anchors)[survivors:]
+    run.feed(11)
+    good = places(run.map())
+    for minutes in 9, 5:
+        run.feed(minutes, without=dead)
+        assert (places(site_map := run.map()), statuses(site_map)) == (good, {"underanchored"})
+    run.restart()
+    assert (places(site_map := run.map(after=11 * MINUTE)), statuses(site_map)) == (good, {"silent"})
+    run.feed(2)
+    assert statuses(run.map()) == {"ok"}
+
+
+def test_a_network_that_speaks_every_15_minutes_is_mapped_whole(run):
+    run.feed(2, period=15 * MINUTE)
+    site_map = run.map()
+    assert site_map.window == pytest.approx(37.5 * MINUTE) and len(run.pipeline.tracker.links.tx) == LINKS
+    run.restart()
+    assert statuses(run.map(after=14 * MINUTE)) == {"ok"}
+    assert statuses(run.map(after=25 * MINUTE)) == {"silent"}
+
+
+def test_one_node_that_speaks_every_15_minutes_is_not_silent_in_between(run):
+    for _ in range(2):
+        run.feed(1, only=FREE[0])
+        good = run.map()
+        run.feed(14, without=FREE[:1])
+    site_map = run.map()
+    assert (site_map.window, statuses(site_map)) == (600, {"ok"})
+    assert places(site_map, FREE[:1]) == places(good, FREE[:1])
+
+
+def test_an_outage_does_not_stretch_the_window(run):
+    run.feed(11)
+    run.now += 20 * MINUTE
+    run.feed(1)
+    assert run.map().window == 600 and run.pipeline.tracker.links.count.max() == 1
+
+
+def test_a_corrected_survey_voids_a_silent_nodes_place_and_a_longer_one_does_not(run):
+    run.anchors = {node: (x + 1100, y) for node, (x, y) in SITE.anchors.items()}
+    run.feed(2)
+    run.map()
+    run.feed(12, without=FREE[:1])
+    before = run.map()
+    run.anchors |= {FREE[1]: places(before, FREE[1:2])[0][:2]}
+    assert places(run.map(), FREE[:1]) == places(before, FREE[:1]) != [(None, None, None)]
+    run.anchors = SITE.anchors
+    site_map = run.map(after=3600)
+    assert places(site_map, FREE[:1]) == [(None, None, None)]
+    assert all(x < 100 for x, _, _ in places(site_map, FREE[1:])) and statuses(site_map) == {"silent"}
