@@ -83,7 +83,7 @@ class Store(Archive):
         if fold:
             for packed in self._unreadable:
                 self.damage.forget("journal", packed.id)  # its bytes are now in a bucket, and are reported there
-            self._open, self._unfolded, self._unreadable, self._fold_at = {}, 0, [], self._bucket(now)[1]
+            self._open, self._unfolded, self._unreadable, self._fold_at = {}, 0, [], self.bucket(now)[1]
         for number, entry in enumerate(entries, first):
             self._add(number, entry)
 
@@ -101,12 +101,12 @@ class Store(Archive):
                 unfolded[measure].add_sums(sums)
         return Window(self.damage, packed, unfolded)
 
-    def _bucket(self, time: float) -> tuple[float, float]:
+    def bucket(self, time: float) -> tuple[float, float]:
         number = math.floor(time / self._bucket_seconds)
         return number * self._bucket_seconds, (number + 1) * self._bucket_seconds
 
     def _add(self, number: int, entry: Entry) -> None:
-        key = (*self._bucket(entry.time), entry.batch.measure)
+        key = (*self.bucket(entry.time), entry.batch.measure)
         if key not in self._open:
             self._open[key] = Sums(entry.batch.measure)
         self._open[key].add(entry.batch)
@@ -135,7 +135,7 @@ class Store(Archive):
         for (start, finish, measure), sums in self._open.items():
             buckets.insert(connection, start, finish, measure, sums.node_count, sums.packed())
         for packed in self._unreadable:  # the journal is trimmed, so their bytes are kept here
-            buckets.insert(connection, *self._bucket(packed.time), packed.measure, 0, packed.data)
+            buckets.insert(connection, *self.bucket(packed.time), packed.measure, 0, packed.data)
         put_state(connection, "folded", self.last_id)
         put_state(connection, "folded_at", float(now))
         if self._forwarded != inf:

@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import nullcontext
 from itertools import chain
 
 import click
@@ -12,10 +13,11 @@ from motemap.drivers.traces import read_trace
 from motemap.gateway.commands.options import FILE_OR_STDIN, config_option, format_options
 from motemap.gateway.config import LoadedConfig
 from motemap.gateway.mapping.recording import is_recording, read_recording
+from motemap.gateway.mapping.rotation import in_order
 from motemap.gateway.output.progress import progress
 from motemap.gateway.output.text import print_map
 from motemap.gateway.replay import timeline
-from motemap.gateway.replay.player import last_only, open_pipeline, paced, published, replay
+from motemap.gateway.replay.player import last_only, open_importer, open_pipeline, paced, published, replay
 from motemap.gateway.site import read_site
 
 
@@ -29,7 +31,7 @@ from motemap.gateway.site import read_site
     default=None,
     help="Default: every solve for a recording, or where each map is published, stored, paced or printed.",
 )
-@click.option("--store", "live_store", is_flag=True, help="Write into the configured store. Stop the service first.")
+@click.option("--store", "live_store", is_flag=True, help="Add to the configured store. Stop the service first.")
 @click.option("--publish", is_flag=True, help="Publish each map on the configured broker, over the live positions.")
 @click.option(
     "--format",
@@ -54,29 +56,31 @@ def command(
     The configured store and broker are left alone unless asked for.
     """
     site, site_map = read_site(config), None
-    size = None if "-" in traces else sum(map(os.path.getsize, traces))
     as_recorded = not input_format and all(map(is_recording, traces))
+    size = None if "-" in traces else sum(map(os.path.getsize, in_order(traces) if as_recorded else traces))
     if every_solve is None:
         every_solve = bool(as_recorded or publish or live_store or speed or output == "jsonl")
-    with open_pipeline(config, site, live_store=live_store) as pipeline, progress("Replaying", size) as advance:
+    with (
+        open_importer(config, recorded=as_recorded) if live_store else nullcontext() as importer,
+        open_pipeline(config, site) as pipeline,
+        progress("Replaying", size) as advance,
+    ):
         if as_recorded:
-            steps = timeline.recorded(chain.from_iterable(read_recording(trace, advance) for trace in traces))
+            steps = timeline.recorded(chain.from_iterable(read_recording(file, advance) for file in in_order(traces)))
         else:
             readers = [read_trace(trace, input_format, options, site.aliases, advance) for trace in traces]
             steps = timeline.scheduled(readers, config.solve, untimed=time.time() if live_store or publish else 0)
         steps = steps if every_solve else last_only(pipeline, steps)
-        maps = replay(
-            pipeline, paced(steps, speed) if speed else steps, must_end_solved=not (as_recorded and every_solve)
-        )
+        steps = paced(steps, speed) if speed else steps
+        maps = replay(pipeline, steps, importer, must_end_solved=not (as_recorded and every_solve))
         for site_map in published(maps, config) if publish else maps:
             if output == "jsonl":
                 click.echo(encode(site_map))
-    copies = pipeline.repeated.total()
-    if site_map is None and copies:
-        raise InputError(f"the store has all {copies:,} readings already")
+    stored = importer.stored if importer else pipeline.stored.total()
+    copies = pipeline.repeated.total() + pipeline.stored.total() - stored
     if site_map is None:
         raise InputError(f"there are no readings in {', '.join(traces)}")
     left_out = f", and left out {copies:,} copies" if copies else ""
-    click.echo(f"Replayed {pipeline.stored.total():,} readings{left_out}", err=True)
+    click.echo(f"Replayed {stored:,} readings{left_out}", err=True)
     if output != "jsonl":
         print_map(site_map, output)

@@ -71,10 +71,6 @@ class Tracker:
         self.latest = _dated(Checkpoint(solution, kept, last_heard, settings, site_map, hearing.rhythms), before)
         return before is None or self.latest.site_map.time != before.site_map.time
 
-    def reset(self) -> None:
-        """Drops the checkpoint, so that the next solve starts from nothing."""
-        self.latest = None
-
     def solve_anew(self) -> None:
         """The next update solves even if the window has not changed."""
         self._solved = None

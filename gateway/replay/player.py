@@ -22,6 +22,7 @@ from motemap.gateway.problems import Problems
 from motemap.gateway.replay.timeline import Step
 from motemap.gateway.site import Site
 from motemap.storage.database import Database
+from motemap.storage.importing import Importer
 from motemap.storage.journal import Entry
 from motemap.storage.site_map import SiteMap
 from motemap.storage.store import Store
@@ -31,42 +32,51 @@ COMMIT_ENTRIES, COMMIT_READINGS = 50, 100_000
 
 
 @contextmanager
-def open_pipeline(config: Config, site: Site, *, live_store: bool) -> Iterator[Pipeline]:
-    """On a store of its own, which is thrown away, unless the live one is asked for."""
+def open_pipeline(config: Config, site: Site) -> Iterator[Pipeline]:
+    """On a store of its own, which is thrown away."""
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="motemap-")), "replay.db")
-        url = config.store.url if live_store else sqlite_url(scratch)
-        store = Store(stack.enter_context(Database(url, write=True, durable=live_store)), config.solve.window)
+        database = stack.enter_context(Database(sqlite_url(scratch), write=True, durable=False))
         solver = stack.enter_context(closing(Solver()))
         solver.start()
-        pipeline = Pipeline(store, Task(config.solve, site), solver, store.last_time)
-        pipeline.tracker.reset()  # the live store's checkpoint belongs to another time than the trace
-        yield pipeline
+        yield Pipeline(Store(database, config.solve.window), Task(config.solve, site), solver, 0)
 
 
-def replay(pipeline: Pipeline, steps: Iterable[Step], *, must_end_solved: bool) -> Iterator[SiteMap]:
+@contextmanager
+def open_importer(config: Config, *, recorded: bool) -> Iterator[Importer]:
+    """Into the configured store."""
+    with Database(config.store.url, write=True) as database:
+        yield Importer(Store(database, config.solve.window), time.time(), recorded=recorded)
+
+
+def replay(
+    pipeline: Pipeline, steps: Iterable[Step], importer: Importer | None = None, *, must_end_solved: bool
+) -> Iterator[SiteMap]:
     """The map of each solve. A last one is added if there was none, or on request if readings came after it."""
     now, unsolved = -math.inf, False
     entries: list[Entry] = []
     for step in steps:
         if isinstance(step, Entry):
             now, unsolved = max(now, step.time), True
-            entries += pipeline.screen(*step)
+            entries += (screened := pipeline.screen(*step))
+            if importer:
+                importer.add_readings(screened)
         if isinstance(step, Solved) or _commit_due(entries):
             pipeline.commit(entries, now)
             entries = []
         if isinstance(step, Solved):
             unsolved = False
-            yield from _solve(pipeline, step.time)
+            yield from _solve(pipeline, step.time, importer)
         elif isinstance(step, Restarted):
             pipeline.tracker.solve_anew()  # as a restarted service does
     pipeline.commit(entries, now)
     if unsolved and (must_end_solved or not pipeline.tracker.latest):
-        yield from _solve(pipeline, now)
+        yield from _solve(pipeline, now, importer)
+    if importer:
+        importer.finish(pipeline.tracker.latest)
 
 
 def _commit_due(entries: list[Entry]) -> bool:
-    """Commits are made large, since each one into the live store waits for the disk."""
     return len(entries) >= COMMIT_ENTRIES or sum(len(entry.batch) for entry in entries) >= COMMIT_READINGS
 
 
@@ -82,12 +92,14 @@ def last_only(pipeline: Pipeline, steps: Iterable[Step]) -> Iterator[Step]:
     pipeline.tracker.remember(heard)
 
 
-def _solve(pipeline: Pipeline, now: float) -> Iterator[SiteMap]:
+def _solve(pipeline: Pipeline, now: float, importer: Importer | None) -> Iterator[SiteMap]:
     pipeline.solve(now, round(now, 3))
     for _ in pipeline.tidy(now, keep=None):
         pass
-    if pipeline.tracker.latest:
-        yield pipeline.tracker.latest.site_map
+    if latest := pipeline.tracker.latest:
+        if importer:
+            importer.add_map(latest.site_map, now)
+        yield latest.site_map
 
 
 def paced(steps: Iterable[Step], speed: float) -> Iterator[Step]:
