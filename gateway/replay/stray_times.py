@@ -1,7 +1,7 @@
 """Finds rows of a trace whose times are ahead of the rest, and would otherwise drag its clock along.
 
 A leap forward is a pause in the readings, unless most of the rows after it go on from before it, or the trace ends
-with only a few rows after it.
+with too few rows after it to make a map.
 """
 
 import logging
@@ -16,17 +16,19 @@ from motemap.drivers.readings import Batch, Floats
 log = logging.getLogger(__name__)
 
 CONTEXT_ROWS = 5000  # before and after a leap
-FEW = 0.25  # of the rows just before a leap
+FEW = 0.5  # of the trace's links
 
 
 def without_stray_times(trace: Iterable[Batch], leap: float) -> Iterator[tuple[Batch, Floats]]:
     """Each batch and its times, with NaN for those that are over `leap` seconds ahead of the trace."""
-    past, strays = np.empty(0), 0
+    past, strays, links = np.empty(0), 0, 0
     for batch, following in _with_following(trace):
         times, given = batch.time.copy(), ~np.isnan(batch.time)
         known = np.concatenate([past, times[given], following])
         own = slice(len(past), len(past) + given.sum())
-        _blank_strays(known, own, leap, ends=len(following) < CONTEXT_ROWS)
+        if len(following) < CONTEXT_ROWS:  # the end is in sight
+            links = max(links, len(np.unique(batch.tx * len(batch.nodes) + batch.rx)))
+        _blank_strays(known, own, leap, FEW * links)
         times[given], past = known[own], known[: own.stop][~np.isnan(known[: own.stop])][-CONTEXT_ROWS:]
         strays += np.isnan(times[given]).sum()
         yield batch, times
@@ -44,14 +46,16 @@ def _with_following(trace: Iterable[Batch]) -> Iterator[tuple[Batch, Floats]]:
             yield first, np.concatenate([np.empty(0), *(later.time for later in waiting)])
 
 
-def _blank_strays(times: Floats, own: slice, leap: float, *, ends: bool) -> None:
+def _blank_strays(times: Floats, own: slice, leap: float, fewest_last_rows: float) -> None:
     clock = times[: own.start].max(initial=-np.inf)
     breaks = own.start + 1 + np.flatnonzero(np.abs(np.diff(times[own])) > leap)
     for start, stop in pairwise(np.unique([own.start, *breaks, own.stop]).tolist()):
         if (time := times[start]) > clock + leap:
             before, after = times[max(0, start - CONTEXT_ROWS) : start], times[start : start + CONTEXT_ROWS]
             outvoted = np.sum((after > clock) & (after < time - leap)) > np.sum(np.abs(after - time) <= leap)
-            trailing = ends and np.sum(times[start:] > clock + leap) < FEW * np.sum(before >= clock - leap)
+            trailing = np.sum(times[start:] > clock + leap) < min(
+                fewest_last_rows, FEW * np.sum(before >= clock - leap)
+            )
             if outvoted or trailing:
                 times[start:stop] = np.nan
                 continue

@@ -17,6 +17,7 @@ RESOLUTION = 10  # seconds; a shorter delay counts as none
 CATCH_UP_SECONDS = 60  # a lag that shrinks by this much was a delay
 CHECK_SECONDS = 5  # between comparisons of a sender's lag
 JITTER_SECONDS = 2
+DRIFT = 0.1  # a mote in deep sleep keeps time by an RC oscillator
 LONGEST_DELAY = 30 * 86400  # a time further back comes from a clock that was never set
 MOST_SENDERS = 5000
 
@@ -35,11 +36,11 @@ class _SenderClock:
         if least < (self.longest_lag if isnan(self.error) else self.error) - CATCH_UP_SECONDS:
             self.error = 0
         if now - self.checked >= CHECK_SECONDS:
-            growth = least - self.lag
+            growth, slack = least - self.lag, JITTER_SECONDS + DRIFT * (now - self.checked)
             # An outage makes the lag grow once. With a slow or stopped clock it grows at every check.
-            if abs(growth) <= JITTER_SECONDS or (growth > 0 and self.fell_behind):
+            if abs(growth) <= slack or (growth > 0 and self.fell_behind):
                 self.error = least
-            self.lag, self.checked, self.fell_behind = least, now, growth > JITTER_SECONDS
+            self.lag, self.checked, self.fell_behind = least, now, growth > slack
 
 
 class SenderClocks:

@@ -127,7 +127,7 @@ def test_a_recording_of_the_first_release_replays(tmp_path):
 
 
 def test_a_row_an_hour_ahead_does_not_move_the_clock():
-    assert steps([1, 2, 3602, 3, 4, 5, 3606]) == [1, 2, 2, 3, 4, 5, 5]
+    assert steps([1, 2, 3602, 3, 4, 5]) == [1, 2, 2, 3, 4, 5]
 
 
 def steps(*traces):

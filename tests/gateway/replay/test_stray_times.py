@@ -10,8 +10,10 @@ STEADY = 1.7e9 + ROWS // 120 * 10.0
 
 
 def strays(times, size=3500):
-    pieces = np.split(times, range(size, len(times), size))
-    batches = [Batch.from_columns(["a"], tx=0 * piece, rx=0 * piece, value=piece, time=piece) for piece in pieces]
+    """Of a trace with 120 links."""
+    rows = ROWS[: len(times)]
+    trace = Batch.from_columns(list("abcdefghijkl"), tx=rows // 10 % 12, rx=rows % 10, value=rows, time=times)
+    batches = [trace.select(slice(start, start + size)) for start in rows[::size]]
     return np.flatnonzero(np.isnan(np.concatenate([found for _, found in without_stray_times(batches, 300)])))
 
 
@@ -29,11 +31,12 @@ def test_rows_ahead_of_the_rest_lose_their_times(rows, caplog):
     "times",
     [
         STEADY + HOUR * (ROWS >= 6000),
+        STEADY + HOUR * (ROWS >= 11_880),
         1.7e9 + ROWS // 120 * 900.0,
         1.7e9 + ROWS[:300] * 900.0,
         np.where(ROWS % 12 == 5, 0, STEADY),
     ],
-    ids=["a pause", "rounds far apart", "rows far apart", "one clock never set"],
+    ids=["a pause", "a pause before the last round", "rounds far apart", "rows far apart", "one clock never set"],
 )
 def test_other_leaps_are_believed(times):
     assert not len(strays(times))

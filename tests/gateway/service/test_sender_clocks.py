@@ -62,6 +62,12 @@ def test_a_wrong_clock_is_filed_by_arrival(database, clock, was_sound):
     assert not late[10 if was_sound else 0 :].any()
 
 
+@pytest.mark.parametrize("rate", [0.95, 1.05])
+def test_a_drifting_clock_that_speaks_rarely_is_filed_by_arrival(database, rate):
+    arrivals = NOW + 900 * np.arange(20)
+    assert (filed(SenderClocks(database), NOW - 2 * HOUR + rate * (arrivals - NOW), arrivals) == arrivals).all()
+
+
 def test_a_wild_time_misdates_no_other_reading(database):
     stamps = {"none": np.nan, "unset": 0, "ahead": NOW + HOUR, "prompt": NOW - 1, "late": NOW - HOUR}
     batch = Batch.of([*(Reading(tx, "b", -60, stamp) for tx, stamp in stamps.items()), Reading("new", "c", -60, 1.7e9)])
