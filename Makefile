@@ -1,16 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-faults lint
+.PHONY: demo test test-faults test-training lint
 
 demo: .venv/has-product
 	$(BIN)/motemap demo
 
 test: .venv/has-test
-	$(BIN)/pytest -n 2 --dist worksteal -m 'not fault'
+	$(BIN)/pytest -n 2 --dist worksteal -m 'not fault' --ignore tests/training
 
 test-faults: .venv/has-test
-	$(BIN)/pytest -n 2 --dist worksteal -m fault
+	$(BIN)/pytest -n 2 --dist worksteal -m fault --ignore tests/training
+
+test-training: .venv/has-dev
+	$(BIN)/pytest tests/training
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
@@ -30,5 +33,5 @@ $(BIN)/pip:
 	touch $@ .venv/has-product
 
 .venv/has-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[test,dev]'
+	$(BIN)/pip install --quiet --editable '.[test,dev,train]'
 	touch $@ .venv/has-test .venv/has-product

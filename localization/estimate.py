@@ -43,9 +43,7 @@ class Estimate(NamedTuple):
 def estimate(weights: Weights, problem: Problem) -> Estimate:
     predictor = Predictor(weights, problem.network, problem.storeys)
     verdict = check_anchors(predictor, problem.priors, problem.suspected)
-    problem = problem._replace(priors=problem.priors.without(verdict.suspects))
-    if problem.priors.rough.any():
-        problem = problem._replace(priors=_with_fitted_radii(problem.priors, predictor.predict(problem.priors)))
+    problem = problem._replace(priors=with_fitted_radii(predictor, problem.priors.without(verdict.suspects)))
     priors, mirror = problem.priors, Mirror.of(problem.priors, problem.heights is not None)
     maps = embeddings(problem)
     if mirror:
@@ -53,7 +51,8 @@ def estimate(weights: Weights, problem: Problem) -> Estimate:
         priors = mirror.with_pivot(priors, maps[0])
     prediction = predictor.predict(priors)
     fit = likelihood_fit(problem, prediction, maps)
-    points, log_radius95 = stack(weights, candidates(problem.network, priors, prediction, fit))
+    found = candidates(problem.network, priors, prediction, fit, predictor.remoteness(priors))
+    points, log_radius95 = stack(weights, found)
     radius95, mirrored = np.exp(log_radius95), False
     if mirror:
         # The pivot was not surveyed, so its radius and those near it are too small.
@@ -67,11 +66,14 @@ def estimate(weights: Weights, problem: Problem) -> Estimate:
     return Estimate(points, radius95, prediction, fit, verdict, mirrored)
 
 
-def _with_fitted_radii(priors: Priors, prediction: Prediction) -> Priors:
+def with_fitted_radii(predictor: Predictor, priors: Priors) -> Priors:
     """People guess the radii of an inventory. One step of expectation-maximization finds a factor for them all.
 
     A rough position's expected squared error is its squared distance from the prediction, plus that one's own.
     """
+    if not priors.rough.any():
+        return priors
+    prediction = predictor.predict(priors)
     rough, weight = priors.rough, 1 - prediction.wrong[priors.rough]
     off = np.linalg.norm(prediction.points - priors.points, axis=1)
     factors = np.hypot(RADIUS95_RMS * off, prediction.radius95)[rough] / priors.radius95[rough]

@@ -11,6 +11,9 @@ LEVELS_NEVER_VARY = (
     "The levels never vary, so they say nothing of distance and only which nodes hear each other was used."
     " Check that the right column or field is read as the level."
 )
+NO_FLOOR_HAS_A_FRAME = (
+    "No floor has two anchors, so the plan is a guess and has no radii. Give each floor three, near its edges."
+)
 
 
 def on_parts(parts: Sequence[Component]) -> Iterator[str]:

@@ -15,8 +15,10 @@ from motemap.localization.likelihood.fit import link_lengths
 from motemap.localization.links import Floats
 from motemap.localization.mirror import on_a_line
 from motemap.localization.pooling import Component
+from motemap.localization.priors import Priors
 from motemap.localization.request import Request
 from motemap.localization.solution import Channel, Gain, Position, Status, Survey, Suspect
+from motemap.localization.storeys import Storeys
 from motemap.localization.survey import contradictions, review
 
 LIKELY = 0.5  # the probability of a mistake among the anchors at which no node is called `ok`
@@ -69,27 +71,34 @@ def _refined(part: Component, request: Request, suspected: Collection[str]) -> P
     problem = request.problem(part, suspected)
     found = estimate(shipped_weights(), problem)
     verdict, said = found.verdict, [notes.LEVELS_NEVER_VARY] * _levels_never_vary(part)
-    if found.mirrored:
+    radius95: Floats | None = found.radius95
+    if problem.storeys > 1 and not _some_floor_has_a_frame(problem.priors):
+        said, radius95 = [*said, notes.NO_FLOOR_HAS_A_FRAME], None
+    elif found.mirrored:
         said.append(notes.mirrored(part))
     elif verdict.mistake > LIKELY:
         likeliest = np.argsort(-verdict.wrong)[: np.sum(verdict.wrong > verdict.wrong.max() / 4)]
         said.append(notes.unnamed_mistake([part.nodes[node] for node in likeliest]))
     statuses = _statuses(part, request, bool(said))
     statuses = [Status.SUSPECT if wrong else status for status, wrong in zip(statuses, verdict.suspects, strict=True)]
-    positions = _positions(part, found.points[:, : request.dimensions], statuses, found.radius95)
-    if storeys := request.storeys:
-        floors = found.prediction.floors
-        likeliest_floors = zip(
-            (storeys.lowest + floors.argmax(axis=1)).tolist(), floors.max(axis=1).tolist(), strict=True
-        )
-        positions = [
-            replace(position, z=storeys.heights.get(floor, position.z), floor=floor, floor_probability=min(chance, 1.0))
-            for position, (floor, chance) in zip(positions, likeliest_floors, strict=True)
-        ]
+    positions = _positions(part, found.points[:, : request.dimensions], statuses, radius95)
+    if request.storeys:
+        chances = found.prediction.floors
+        positions = [_with_floor(*each, request.storeys) for each in zip(positions, chances, strict=True)]
+    survey = review(part, problem.priors, found) if radius95 is not None else Survey()
     radio_model = channel(part, found), list(gains(part, found).items())
-    return Placed(
-        positions, said, *radio_model, review(part, problem.priors, found), contradictions(part, problem.priors, found)
-    )
+    return Placed(positions, said, *radio_model, survey, contradictions(part, problem.priors, found))
+
+
+def _some_floor_has_a_frame(priors: Priors) -> bool:
+    """Links through floors are too few and too weak to give a plan its scale."""
+    floors = np.unique(priors.floor[np.isfinite(priors.floor)])
+    return any(np.ptp(priors.points[priors.floor == floor], axis=0).any() for floor in floors)
+
+
+def _with_floor(position: Position, chances: Floats, storeys: Storeys) -> Position:
+    floor, chance = storeys.lowest + int(chances.argmax()), min(float(chances.max()), 1.0)
+    return replace(position, z=storeys.heights.get(floor, position.z), floor=floor, floor_probability=chance)
 
 
 def _positions(

@@ -37,8 +37,8 @@ def random_site(nodes: int, rng: Generator, most_stations: int = MOST_STATIONS) 
     order = np.array(found[0].nodes, int)
     has_heights = volume or (storeys == 1 and rng.random() < 0.1)
     network = replace(found[0].network, channels=deployment.channels if found[0].network.has_level.any() else 1)
-    truth, stations = deployment.points[order] * [1, 1, has_heights], np.isin(order, deployment.stations)
-    return TrainingSite(network, truth, deployment.floors[order], np.flatnonzero(stations))
+    truth, is_station = deployment.points[order] * [1, 1, has_heights], np.isin(order, deployment.stations)
+    return TrainingSite(network, truth, deployment.floors[order], np.flatnonzero(is_station))
 
 
 def _measures(deployment: Deployment, rng: Generator) -> list[Links]:
@@ -59,7 +59,7 @@ def _measures(deployment: Deployment, rng: Generator) -> list[Links]:
         middle, width = np.quantile(level, rng.uniform(0.1, 0.6)), level.std() * rng.uniform(0.7, 3) + 0.1
         return [links("lqi", np.round(128 + 127 * np.tanh((level - middle) / width)), every)]
     if kind == "bare":
-        return [links("connectivity", 1.0 * every, every)]
+        return [links("connectivity", np.ones(len(tx)), every)]
     # A range has a relative error of 1 to 35%, and comes out long if something is in the way.
     metres = np.linalg.norm(deployment.points[tx] - deployment.points[rx], axis=1) + 0.05
     detour = rng.exponential(rng.uniform(0, 0.15), len(tx)) * (rng.random(len(tx)) < rng.choice([0, 0.3]))
@@ -70,7 +70,11 @@ def _measures(deployment: Deployment, rng: Generator) -> list[Links]:
     ranged = ranging[tx] & ranging[rx]
     bare = ~ranged & (mute[tx] | mute[rx])
     with_level = ~bare & (~ranged | (rng.random() < 0.5))
-    return [links("rssi", level, with_level), links("range", metres, ranged), links("connectivity", 1.0 * every, bare)]
+    return [
+        links("rssi", level, with_level),
+        links("range", metres, ranged),
+        links("connectivity", np.ones(len(tx)), bare),
+    ]
 
 
 def random_survey(site: TrainingSite, most_anchors: int, rng: Generator) -> tuple[Priors, Mask]:

@@ -4,17 +4,20 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
-from motemap.localization.estimate import Problem, embeddings, likelihood_fit
+from motemap.localization.estimate import Problem, embeddings, likelihood_fit, with_fitted_radii
 from motemap.localization.learned.features import LARGEST_SITE
 from motemap.localization.learned.model import Array, Weights
 from motemap.localization.learned.prediction import Predictor
 from motemap.localization.learned.stacking import Candidates, candidates
 from motemap.localization.mirror import on_a_line
+from motemap.localization.priors import Priors
 from motemap.localization.simulation.floor_plans import log_uniform
-from training.sites import random_site, random_survey
+from training.sites import TrainingSite, random_site, random_survey
 
 NODES = 48  # drawn from each site, so that all count alike
+SMALL_SHARE, CLUSTERED_SHARE = 0.62, 0.08
 
 
 class Solved(NamedTuple):
@@ -26,23 +29,33 @@ class Solved(NamedTuple):
 
 def solved_site(weights: Weights, seed: Sequence[int]) -> Solved:
     rng = np.random.default_rng(seed)
-    while True:
-        site = random_site(
-            int(log_uniform(10, 64, rng) if rng.random() < 0.62 else log_uniform(70, LARGEST_SITE, rng)), rng
-        )
-        priors, _ = random_survey(site, 24, rng)
-        if priors.surveyed.sum() > 2 and not on_a_line(priors.points[priors.surveyed, :2]):
-            break
+    site, priors = _surveyed_site(rng)
+    predictor = Predictor(weights, site.network, storeys := site.floors.max() + 1)
     heights = np.where(priors.anchors, site.truth[:, 2], np.nan) if site.truth[:, 2].any() else None
-    problem = Problem("auto", site.network, priors, site.floors.max() + 1, heights)
-    prediction = Predictor(weights, site.network, problem.storeys).predict(priors)
-    found = candidates(site.network, priors, prediction, likelihood_fit(problem, prediction, embeddings(problem)))
+    problem = Problem("auto", site.network, priors := with_fitted_radii(predictor, priors), storeys, heights)
+    prediction = predictor.predict(priors)
+    fit = likelihood_fit(problem, prediction, embeddings(problem))
+    found = candidates(site.network, priors, prediction, fit, predictor.remoteness(priors))
 
-    size, rows = (
-        np.sqrt(site.truth.var(axis=0).sum()),
-        np.resize(rng.permutation(np.flatnonzero(~priors.anchors)), NODES),
-    )
+    size = np.sqrt(site.truth.var(axis=0).sum())
     scaled = found.features, found.prediction / size, found.moves / size, found.log_radii - np.log(size)
-    return Solved(
-        Candidates(*(array[rows].astype(np.float32) for array in scaled)), np.float32(site.truth[rows] / size)
-    )
+    rows = np.resize(rng.permutation(np.flatnonzero(~priors.anchors)), NODES)
+    *arrays, truth = (array[rows].astype(np.float32) for array in (*scaled, site.truth / size))
+    return Solved(Candidates(*arrays), truth)
+
+
+def _surveyed_site(rng: Generator) -> tuple[TrainingSite, Priors]:
+    nodes = log_uniform(10, 64, rng) if rng.random() < SMALL_SHARE else log_uniform(70, LARGEST_SITE, rng)
+    site = random_site(int(nodes), rng)
+    clustered = rng.random() < CLUSTERED_SHARE and not site.floors.any() and not len(site.stations)
+    priors = _clustered_anchors(site, rng) if clustered else random_survey(site, 24, rng)[0]
+    has_frame = priors.surveyed.sum() > 2 and not on_a_line(priors.points[priors.surveyed, :2])
+    return (site, priors) if has_frame else _surveyed_site(rng)
+
+
+def _clustered_anchors(site: TrainingSite, rng: Generator) -> Priors:
+    """Three to six among a tenth to half of the nodes that stand together. The graph network has seen few such."""
+    n, count = len(site.truth), rng.integers(3, 7)
+    nearest = np.argsort(np.linalg.norm(site.truth - rng.choice(site.truth), axis=1))
+    anchors = rng.choice(nearest[: max(count, int(n * rng.uniform(0.1, 0.5)))], count, replace=False)
+    return Priors(site.truth, np.zeros(n), np.zeros(n)).without(~np.isin(np.arange(n), anchors))

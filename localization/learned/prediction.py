@@ -55,6 +55,13 @@ class Predictor:
         means = sums / np.where(total > 0, total, np.nan)[:, None]
         return Prediction(means[:, :3], means[:, 3], means[:, 4:-1], means[:, -1])
 
+    def remoteness(self, priors: Priors) -> Floats:
+        """(n,) the mean path from a node to the surveyed ones, over that between them. About 1 if they surround it."""
+        sources = np.flatnonzero(priors.surveyed)
+        sources = sources[:: ceil(len(sources) / MOST_REFERENCES)]
+        paths = dijkstra(self._graph, indices=sources)
+        return paths.mean(axis=0) * len(sources) * (len(sources) - 1) / paths[:, sources].sum()
+
 
 def _predict_group(weights: Weights, radio: RadioFeatures, priors: Priors, storeys: int, doubt: bool) -> Prediction:
     """A group of a tall building chooses among the floors that its own survey spans."""

@@ -18,6 +18,7 @@ from motemap.localization.learned.features import LARGEST_SITE
 from motemap.localization.learned.model import Array, Weights, mlp, sigmoid
 from motemap.localization.learned.prediction import Prediction
 from motemap.localization.likelihood.fit import Fit, link_lengths
+from motemap.localization.links import Floats
 from motemap.localization.network import Network
 from motemap.localization.priors import Priors
 
@@ -39,7 +40,7 @@ def stack(weights: Weights, found: Candidates) -> tuple[Array, Array]:
     return found.prediction + (amounts[..., None] * found.moves).sum(axis=1), log_radius95
 
 
-def candidates(network: Network, priors: Priors, prediction: Prediction, fit: Fit) -> Candidates:
+def candidates(network: Network, priors: Priors, prediction: Prediction, fit: Fit, remoteness: Floats) -> Candidates:
     n, free, radius = len(network), ~priors.anchors, prediction.radius95
     fitted = np.column_stack([fit.points, prediction.points[:, fit.points.shape[1] :]])
     size, lengths = np.sqrt(prediction.points.var(axis=0).sum()) + 1e-9, link_lengths(fitted, network)
@@ -54,7 +55,7 @@ def candidates(network: Network, priors: Priors, prediction: Prediction, fit: Fi
     sizes = np.linalg.norm(moves, axis=2).T
     to_survey = KDTree(priors.points[priors.surveyed]).query(prediction.points)[0]
     ratios = [radius / size, deviation / radius, *(sizes[:2] / radius + 0.1), sizes[2] / link + 0.1]
-    own = np.log([*ratios, to_survey / size + 0.1, network.degrees / 20]).T
+    own = np.log([*ratios, to_survey / size + 0.1, network.degrees / 20, remoteness**2]).T
 
     radio = fit.radio
     range_error = np.exp(radio.log_noise) / radio.slope if network.has_level.any() else 1

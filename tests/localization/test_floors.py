@@ -53,6 +53,14 @@ def test_heights_that_form_storeys_count_as_floors():
     assert all(p.z == pytest.approx(1 + STOREY_METRES * p.floor) for p in solution.positions)
 
 
+def test_one_anchor_a_floor_gives_floors_but_no_trusted_plan():
+    links, truth, floors, anchors = building([0, 1, 2], 18, seed=3)
+    solution = solve(links, {n: truth[n] for n in anchors[::3]}, floors={n: floors[n] for n in anchors[::3]})
+    assert {(p.status, p.radius95) for p in solution.positions} == {("anchor", None), ("ambiguous", None)}
+    assert "No floor has two anchors" in solution.notes[0]
+    assert share_right(solution, floors) > 0.8
+
+
 def test_a_site_without_floors_gets_none():
     links, truth, _, anchors = building([0], 18, seed=2)
     found = by_node(solve(links, {n: truth[n] for n in anchors})).values()

@@ -10,8 +10,6 @@ from motemap.localization.learned.weights import WEIGHTS_FILE, shipped_weights
 from training import examples, graph_network, stacker
 from training.__main__ import main
 
-pytestmark = pytest.mark.training
-
 
 @pytest.fixture(autouse=True)
 def small_groups(monkeypatch):
