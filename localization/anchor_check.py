@@ -15,19 +15,23 @@ from motemap.localization.links import Floats, Indices, Mask
 from motemap.localization.priors import Priors
 
 MISTAKE_ODDS = 0.25  # that a survey holds a mistake. The graph network was trained at even odds
-SUSPICIOUS, NAMED = 0.3, 0.45  # the probabilities at which slips are tried, and at which an anchor is set aside
+SUSPICIOUS = 0.3  # the probability of one at which slips are tried
+CLEAR = 0.1  # unless the doubt on all anchors but one is below this
+NAMED, STILL_NAMED = 0.45, 0.1  # the probabilities at which an anchor is set aside, and stays so
 MOST_CANDIDATES = 6  # anchors on which slips are tried
 OTHER_MISTAKE = 2.0  # the weight of a mistake that no slip explains, beside a slip that leaves even odds
 SHARPNESS = 1.5  # named the most culprits, for the fewest sound anchors, on simulated sites
 FEWEST_LEFT, SHARE_LEFT = 3, 0.6  # of the anchors
-RELEASED = 0.6  # radii from its surveyed place, within which a suspect may be trusted again
-UNSETTLED = 0.1, 0.4  # between these probabilities of a mistake, the radii grow to cover it
+FEW = 5  # anchors
+UNSETTLED = 0.08, 0.2  # between these probabilities of a mistake, the radii grow to cover it
+UNSETTLED_ANCHOR = 0.005, 0.03  # and between these of one anchor, to cover the map without it
 
 
 class Verdict(NamedTuple):
     suspects: Mask  # (n,)
     mistake: float  # the probability of a mistake among the other anchors
     wrong: Floats  # (n,) each one's part in that
+    doubted: Priors  # the survey in which that mistake would be
 
 
 class _Doubt(NamedTuple):
@@ -46,35 +50,49 @@ class _Doubt(NamedTuple):
         return 1 - 1 / (1 + MISTAKE_ODDS * self.odds)
 
 
-def check_anchors(predictor: Predictor, priors: Priors, suspected: Mask | None) -> Verdict:
+def check_anchors(predictor: Predictor, priors: Priors, suspected: Mask) -> Verdict:
     """Sets aside the likeliest mistakes until the rest agree. Those `suspected` before need less evidence."""
-    suspects = np.zeros(len(priors.floor), bool)
     fewest = max(FEWEST_LEFT, SHARE_LEFT * priors.anchors.sum())
-    if suspected is not None and suspected.any() and (priors.anchors & ~suspected).sum() >= fewest:
-        still_odd = _doubt(predictor, priors).mistake > SUSPICIOUS / 2
-        suspects = suspected if still_odd else _far_off(predictor, priors, suspected)
+    suspects, misnamed = np.zeros_like(suspected), Verdict(suspected, 0.0, np.zeros(len(suspected)), priors)
     while True:
         trusted = priors.without(suspects)
         doubt = _doubt(predictor, trusted)
-        blame = _blame(predictor, trusted, doubt) if doubt.mistake > SUSPICIOUS else doubt.wrong
-        wrong = doubt.mistake * blame
-        named = wrong > max(NAMED, 0.7 * wrong.max())
+        unclear = doubt.mistake > SUSPICIOUS and doubt.wrong.sum() - doubt.wrong.max() > CLEAR
+        wrong = doubt.mistake * (_blame(predictor, trusted, doubt) if unclear else doubt.wrong)
+        named = suspected & (wrong > STILL_NAMED)
+        named = named if named.any() else wrong > max(NAMED, 0.7 * wrong.max())
         if not named.any() or (trusted.anchors & ~named).sum() < fewest:
-            return Verdict(suspects, doubt.mistake, wrong)
+            rest = Verdict(suspects, doubt.mistake, wrong, trusted)
+            return max(rest, misnamed._replace(suspects=suspects), key=lambda verdict: verdict.mistake)
         suspects = suspects | named
+        # With few anchors left, nothing would show that the wrong one was set aside.
+        if (trusted.anchors & ~named).sum() < FEW:
+            others = doubt.wrong * ~named
+            misnamed = Verdict(suspects, doubt.mistake * float(others.sum() / doubt.wrong.sum()), others, trusted)
 
 
-def hedged(
-    predictor: Predictor, priors: Priors, verdict: Verdict, points: Floats, radius95: Floats
-) -> tuple[Floats, Floats]:
-    """The mean over a sound survey and a mistaken one, with radii that reach both."""
-    reach = float(np.interp(verdict.mistake, UNSETTLED, [0, 1]))
+def hedged(predictor: Predictor, verdict: Verdict, points: Floats, radius95: Floats) -> tuple[Floats, Floats]:
+    """The mean over a sound survey and a mistaken one, with radii that reach both.
+
+    Few anchors fit several mistakes about as well, so the radii also reach the map without each likely culprit.
+    """
+    doubted, reach = verdict.doubted, float(np.interp(verdict.mistake, UNSETTLED, [0, 1]))
     if not reach:
         return points, radius95
-    doubting = predictor.predict(priors, doubt_anchors=True)
-    shift = reach * verdict.mistake * (doubting.points - points)
-    covering = np.hypot(doubting.radius95, np.linalg.norm(doubting.points - points - shift, axis=1))
-    return points + shift, radius95 + reach * np.maximum(covering - radius95, 0)
+    doubting = predictor.predict(doubted, doubt_anchors=True)
+    points = points + reach * verdict.mistake * (doubting.points - points)
+    widened = [radius95, _towards(radius95, reach, doubting.radius95, doubting.points - points)]
+    if FEWEST_LEFT < doubted.anchors.sum() <= FEW:
+        reaches = reach * np.interp(verdict.wrong, UNSETTLED_ANCHOR, [0, 1])
+        for anchor in np.flatnonzero(reaches):
+            other = predictor.predict(doubted.without(np.arange(len(points)) == anchor))
+            widened.append(_towards(radius95, reaches[anchor], radius95, other.points - points))
+    return points, np.max(widened, axis=0)
+
+
+def _towards(radius95: Floats, share: float, other_radius95: Floats, offset: Floats) -> Floats:
+    """Goes this `share` of the way to the radii that hold another map, which lies `offset` (n, 3) away."""
+    return radius95 + share * (np.hypot(other_radius95, np.linalg.norm(offset, axis=1)) - radius95)
 
 
 def _doubt(predictor: Predictor, priors: Priors) -> _Doubt:
@@ -107,9 +125,3 @@ def _slips_undone(points: Floats, anchors: Indices) -> Iterator[tuple[list[int],
         undone = points.copy()
         undone[touched, :2] = meant
         yield touched, undone
-
-
-def _far_off(predictor: Predictor, priors: Priors, suspected: Mask) -> Mask:
-    """Those of the `suspected` anchors that a map made without them puts away from their surveyed places."""
-    found = predictor.predict(priors.without(suspected))
-    return suspected & (np.linalg.norm(found.points - priors.points, axis=1) > RELEASED * found.radius95)

@@ -28,7 +28,6 @@ class Problem(NamedTuple):
     storeys: int = 1
     heights: Floats | None = None  # (n,) NaN where a node's is not known; None for a map in the plane
     bounds: Bounds | None = None
-    suspected: Mask | None = None  # (n,) the anchors that the last solve set aside
 
 
 class Estimate(NamedTuple):
@@ -40,9 +39,10 @@ class Estimate(NamedTuple):
     mirrored: bool  # whether the mirror image fits as well
 
 
-def estimate(weights: Weights, problem: Problem) -> Estimate:
+def estimate(weights: Weights, problem: Problem, suspected: Mask) -> Estimate:
+    """`suspected` (n,) are the anchors that the last solve set aside."""
     predictor = Predictor(weights, problem.network, problem.storeys)
-    verdict = check_anchors(predictor, problem.priors, problem.suspected)
+    verdict = check_anchors(predictor, problem.priors, suspected)
     problem = problem._replace(priors=with_fitted_radii(predictor, problem.priors.without(verdict.suspects)))
     priors, mirror = problem.priors, Mirror.of(problem.priors, problem.heights is not None)
     maps = embeddings(problem)
@@ -60,7 +60,7 @@ def estimate(weights: Weights, problem: Problem) -> Estimate:
         if mirrored := not mirror.ruled_out(points, problem.bounds):
             radius95 += 2 * np.abs(mirror.distance(points))
     else:
-        points, radius95 = hedged(predictor, priors, verdict, points, radius95)
+        points, radius95 = hedged(predictor, verdict, points, radius95)
     if problem.bounds:
         points[:, :2] = np.clip(points[:, :2], problem.bounds[:2], problem.bounds[2:])
     return Estimate(points, radius95, prediction, fit, verdict, mirrored)

@@ -1,9 +1,7 @@
 """One connected component of a site, in the form that every method starts from. Its size grows with the links."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -63,10 +61,6 @@ class Network:
     def hearing_threshold(self, first: Indices, second: Indices) -> Floats:
         """The level that these pairs would have to reach to be heard either way; inf where neither could be."""
         return np.minimum(self.threshold[first] - self.power[second], self.threshold[second] - self.power[first])
-
-    def without_anchors(self, nodes: Iterable[int]) -> Self:
-        kept = ~np.isin(self.anchors, list(nodes))
-        return replace(self, anchors=self.anchors[kept], known=self.known[kept])
 
     @cached_property
     def _link_numbers(self) -> csr_array:

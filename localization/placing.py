@@ -68,8 +68,8 @@ def surveyed_position(node: str, found: Position | None, request: Request) -> Po
 
 
 def _refined(part: Component, request: Request, suspected: Collection[str]) -> Placed:
-    problem = request.problem(part, suspected)
-    found = estimate(shipped_weights(), problem)
+    problem = request.problem(part)
+    found = estimate(shipped_weights(), problem, np.isin(part.nodes, list(suspected)))
     verdict, said = found.verdict, [notes.LEVELS_NEVER_VARY] * _levels_never_vary(part)
     radius95: Floats | None = found.radius95
     if problem.storeys > 1 and not _some_floor_has_a_frame(problem.priors):

@@ -1,7 +1,7 @@
 """What the user has surveyed and asked for, and what that makes of one connected network."""
 
 import hashlib
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 from functools import cached_property
 
@@ -49,7 +49,7 @@ class Request:
         fields = [sorted(field.items()) if isinstance(field, Mapping) else field for field in astuple(self)]
         return hashlib.sha256(repr(fields).encode()).hexdigest()[:16]
 
-    def problem(self, component: Component, suspected: Collection[str]) -> Problem:
+    def problem(self, component: Component) -> Problem:
         nodes, network, storeys = component.nodes, component.network, self.storeys
         points, radius95 = np.full((len(nodes), 3), np.nan), np.full(len(nodes), np.inf)
         points[network.anchors] = np.pad(network.known, [(0, 0), (0, 3 - self.dimensions)])
@@ -58,5 +58,5 @@ class Request:
         if not storeys or storeys.total == 1:
             floor = np.where(np.isfinite(radius95), 0, np.nan)
         heights = np.array([self.heights.get(node, np.nan) for node in nodes]) if self.dimensions == 3 else None
-        priors, set_aside = Priors(points, radius95, floor), np.array([node in suspected for node in nodes])
-        return Problem(self.method, network, priors, storeys.total if storeys else 1, heights, self.bounds, set_aside)
+        priors = Priors(points, radius95, floor)
+        return Problem(self.method, network, priors, storeys.total if storeys else 1, heights, self.bounds)

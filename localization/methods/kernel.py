@@ -24,7 +24,7 @@ ROWS_SAMPLED = 64  # for that mean
 FEWEST_CANDIDATES = 6
 
 
-class Candidates(NamedTuple):
+class NearestNodes(NamedTuple):
     """The k nodes most like each node, those that it hears first."""
 
     others: Indices  # (n, k)
@@ -44,7 +44,7 @@ class Kernel:
         excess = np.expm1(self._overlap.compact_rows(nodes) / self._width**2)
         return np.asarray(excess @ excess.T)
 
-    def candidates(self, count: int) -> Candidates:
+    def candidates(self, count: int) -> NearestNodes:
         n = len(self.network)
         count, links = min(count, n - 1), self.network.matrix(np.ones(len(self.network.first)))
         others, cost = np.empty((n, count), np.intp), np.empty((n, count))
@@ -56,7 +56,7 @@ class Kernel:
             others[block] = smallest(costs, count)
             cost[block] = np.take_along_axis(costs, others[block], axis=1)
         heard = cost <= -2
-        return Candidates(others, _distances(-cost - 2 * heard), heard | (np.arange(count) < FEWEST_CANDIDATES))
+        return NearestNodes(others, _distances(-cost - 2 * heard), heard | (np.arange(count) < FEWEST_CANDIDATES))
 
     def unfold(self, form: csr_array) -> Floats:
         """The map that keeps linked nodes as far apart as their profiles, scaled to the units of the ranges."""

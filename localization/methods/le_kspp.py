@@ -7,7 +7,7 @@ from motemap.localization.alignment import affine
 from motemap.localization.links import Floats
 from motemap.localization.methods.blocks import BLOCK_ENTRIES, row_blocks
 from motemap.localization.methods.graph import clusters, neighbour_matrix
-from motemap.localization.methods.kernel import FEWEST_CANDIDATES, Candidates, Kernel
+from motemap.localization.methods.kernel import FEWEST_CANDIDATES, Kernel, NearestNodes
 from motemap.localization.methods.sparse_weights import sparse_weights
 from motemap.localization.methods.spectral import require_nodes
 from motemap.localization.network import Network
@@ -36,7 +36,7 @@ def reconstruction_form(kernel: Kernel) -> csr_array:
     return (residual.T @ residual).tocsr()
 
 
-def programs(kernel: Kernel, candidates: Candidates) -> Floats:
+def programs(kernel: Kernel, candidates: NearestNodes) -> Floats:
     """Each node's G (n, k, k), with s'Gs the squared residual of equation 7 for weights s that sum to 1, and the ridge.
 
     For node i and its candidates a and b, G_ab = (E_a - E_i) . (E_b - E_i), scaled to a mean diagonal of 1.

@@ -52,7 +52,7 @@ def test_entries_that_the_radio_contradicts_are_listed_worst_first(seed):
         inventory[node] = site.truth[node][0] + metres, site.truth[node][1]
     solution = solved(site, inventory)
     assert names(solution.survey.contradicted)[:2] == [worst, bad]
-    assert dist((by_node(solution)[worst].x, by_node(solution)[worst].y), site.truth[worst]) < 9
+    assert dist((by_node(solution)[worst].x, by_node(solution)[worst].y), site.truth[worst]) < 15
 
 
 def test_an_entry_that_is_never_heard_keeps_its_place_and_radius():

@@ -82,8 +82,8 @@ def test_the_state_survives_json(first):
 
 
 def test_a_folded_map_of_unchanged_readings_is_replaced(monkeypatch, first):
-    def fold(weights, problem):
-        found = estimate(weights, problem)
+    def fold(*arguments):
+        found = estimate(*arguments)
         return found._replace(points=np.abs(found.points - 15) + 15)
 
     with monkeypatch.context() as patch:

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 
 from motemap.localization import starts
@@ -13,17 +11,14 @@ def network(nodes):
     return components([site.links()], site.anchors, 2)[0].network
 
 
-def test_auto_starts_from_le_kspp_and_hlle_whatever_the_anchors():
+def test_auto_starts_from_le_kspp_and_hlle():
     surveyed = network(30)
-    free = surveyed.without_anchors(surveyed.anchors)
-    maps = starts.shapes("auto", replace(surveyed, known=surveyed.known[::-1]), 2)
-    np.testing.assert_allclose(maps, [place("le-kspp", free), place("hlle", free)])
+    np.testing.assert_allclose(starts.maps("auto", surveyed), [place("le-kspp", surveyed), place("hlle", surveyed)])
 
 
 def test_mds_map_stands_in_when_both_collapse():
     small = network(5)
-    free = small.without_anchors(small.anchors)
-    np.testing.assert_allclose(starts.shapes("auto", small, 2), [place("mds-map", free)])
+    np.testing.assert_allclose(starts.maps("auto", small), [place("mds-map", small)])
     np.testing.assert_allclose(starts.unrefined("auto", small), place("mds-map", small))
 
 
