@@ -34,12 +34,17 @@ class Importer:
     def __init__(self, store: Store, now: float, *, recorded: bool) -> None:
         self.stored = 0
         self._store, self._database, self._ledger = store, store.database, Ledger(store.database)
-        self._now, self._newest = max(now, store.last_time), -inf
+        self.now, self._newest = max(now, store.last_time), -inf
         self._open: dict[tuple[float, float, Measure], Sums] = {}
         self._committed = 0
+        self._live_since = _window_start(store)
         self._coverage = _Coverage(store) if recorded else None
         with self._database.reading() as connection:
             self._last_map = connection.scalar(select(func.max(schema.maps.c.id))) or 0
+
+    def is_live(self, time: float) -> bool:
+        """Whether a reading filed then would join the window of the service's map, or begin a later one."""
+        return self._store.bucket(time)[1] > self._live_since
 
     def add_readings(self, entries: Sequence[Entry]) -> None:
         for entry in entries:
@@ -53,7 +58,7 @@ class Importer:
         earlier = select(maps.id).where(maps.id <= self._last_map, maps.clock.between(clock - LONGEST_GAP, clock))
         with self._database.reading() as connection:
             covered = connection.scalar(earlier.limit(1))
-        if not covered and clock <= self._now:
+        if not covered and clock <= self.now:
             self._store.history.add(site_map, clock)
 
     def finish(self, latest: Checkpoint | None) -> None:
@@ -61,14 +66,14 @@ class Importer:
         self._add(self._ledger.rest())
         self._commit()
         if latest and self._newest >= self._store.last_time:
-            heard = {node: min(time, self._now) for node, time in latest.last_heard.items()}
+            heard = {node: min(time, self.now) for node, time in latest.last_heard.items()}
             self._store.history.set_latest(replace(latest, last_heard=heard, rhythms={}))
         for _ in upkeep.coarsen(self._database, max(self._newest, self._store.last_time)):
             pass
 
     def _add(self, entries: Sequence[Entry]) -> None:
         for _, own_time, batch in entries:
-            time = min(own_time, self._now)
+            time = min(own_time, self.now)
             if not (self._coverage and self._coverage.holds(own_time, batch.nodes)):
                 self._open.setdefault((*self._store.bucket(time), batch.measure), Sums(batch.measure)).add(batch)
                 self.stored, self._newest = self.stored + len(batch), max(self._newest, time)
@@ -80,6 +85,15 @@ class Importer:
             self._ledger.save(connection)
             put_state(connection, "folded_at", max(get_state(connection, "folded_at", 0.0), self._newest))
         self._open, self._committed = {}, self.stored
+
+
+def _window_start(store: Store) -> float:
+    if not store.last_id:  # only a service writes to the journal
+        return inf
+    if not (latest := store.history.latest()):
+        return store.last_time - store.window_seconds
+    newest = max(latest.last_heard.values(), default=store.last_time)
+    return newest - max(store.window_seconds, latest.site_map.window or 0)
 
 
 class _Coverage:

@@ -37,7 +37,7 @@ class Store(Archive):
 
     def __init__(self, database: Database, window: float) -> None:
         super().__init__(database)
-        self._bucket_seconds = bucket_seconds(window)
+        self.window_seconds = window
         self._forwarded: float = inf  # the journal is kept after this row
         self._open: dict[tuple[float, float, Measure], Sums] = {}
         self._unfolded = 0
@@ -58,7 +58,7 @@ class Store(Archive):
 
     def set_window(self, seconds: float) -> None:
         """New buckets get the length that suits this window."""
-        self._bucket_seconds = bucket_seconds(seconds)
+        self.window_seconds = seconds
 
     def mark_forwarded(self, row: int) -> None:
         """For an edge. From the first call on, journal rows are kept until they have been marked."""
@@ -102,8 +102,9 @@ class Store(Archive):
         return Window(self.damage, packed, unfolded)
 
     def bucket(self, time: float) -> tuple[float, float]:
-        number = math.floor(time / self._bucket_seconds)
-        return number * self._bucket_seconds, (number + 1) * self._bucket_seconds
+        seconds = bucket_seconds(self.window_seconds)
+        number = math.floor(time / seconds)
+        return number * seconds, (number + 1) * seconds
 
     def _add(self, number: int, entry: Entry) -> None:
         key = (*self.bucket(entry.time), entry.batch.measure)

@@ -18,6 +18,7 @@ from motemap.gateway.output.progress import progress
 from motemap.gateway.output.text import print_map
 from motemap.gateway.replay import timeline
 from motemap.gateway.replay.player import last_only, open_importer, open_pipeline, paced, published, replay
+from motemap.gateway.replay.storable import storable
 from motemap.gateway.site import read_site
 
 
@@ -69,7 +70,8 @@ def command(
             steps = timeline.recorded(chain.from_iterable(read_recording(file, advance) for file in in_order(traces)))
         else:
             readers = [read_trace(trace, input_format, options, site.aliases, advance) for trace in traces]
-            steps = timeline.scheduled(readers, config.solve, untimed=time.time() if live_store or publish else 0)
+            steps = timeline.scheduled(readers, config.solve, untimed=time.time() if publish else 0)
+            steps = storable(steps, importer) if importer else steps
         steps = steps if every_solve else last_only(pipeline, steps)
         steps = paced(steps, speed) if speed else steps
         maps = replay(pipeline, steps, importer, must_end_solved=not (as_recorded and every_solve))
