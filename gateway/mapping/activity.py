@@ -29,12 +29,12 @@ class Hearing:
     rhythms: Rhythms
     last_heard: Mapping[str, float]
 
-    def completed(self, earlier: Mapping[str, float], nodes: Collection[str], aliases: Mapping[str, str]) -> Self:
+    def completed(self, earlier: Mapping[str, float], nodes: Collection[str], names: Mapping[str, str]) -> Self:
         """With the `earlier` times of nodes long unheard. Of other `nodes` in the window, no time is known.
 
-        A name that has become an alias gives its time to its node, and so does not stay on the map as a silent one.
+        An old name gives its time to the present one in `names`.
         """
-        times = sorted((time, aliases.get(node, node)) for node, time in [*earlier.items(), *self.last_heard.items()])
+        times = sorted((time, names.get(node, node)) for node, time in [*earlier.items(), *self.last_heard.items()])
         return replace(self, last_heard=dict.fromkeys(nodes, self.until) | {node: time for time, node in times})
 
     def fading(self, node: str) -> bool:
@@ -57,6 +57,11 @@ class Activity:
             for number in np.flatnonzero(np.bincount(getattr(batch, role))).tolist():
                 node = batch.nodes[number]
                 rhythms[node] = _advanced(rhythms.get(node) or Rhythm(time, time, None), time, window)
+
+    def inherit(self, names: Mapping[str, str]) -> None:
+        """A renamed node keeps its rhythm."""
+        for role, rhythms in self._rhythms.items():
+            self._rhythms[role] = {names[node]: rhythm for node, rhythm in rhythms.items() if node in names} | rhythms
 
     def forget(self, window: float) -> None:
         for role, rhythms in self._rhythms.items():

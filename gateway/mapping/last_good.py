@@ -14,9 +14,13 @@ FEWEST_ANCHORS = 3
 SHIFT_OF_RADIUS = 0.25
 
 
-def earlier_positions(before: Checkpoint, solution: Solution, settings: str) -> dict[str, Position]:
+def earlier_positions(
+    before: Checkpoint, solution: Solution, settings: str, names: Mapping[str, str]
+) -> dict[str, Position]:
     """The last map's positions that may be kept. Other anchors or options can void them."""
-    earlier = {position.node: position for position in (*before.solution.positions, *before.kept)}
+    shown = {position.node: position for position in (*before.solution.positions, *before.kept)}
+    earlier = {names[node]: replace(old, node=names[node]) for node, old in shown.items() if node in names}
+    earlier |= {node: old for node, old in shown.items() if node not in names}
     if before.settings == settings:
         return earlier
     shift, solved = _shift(earlier, solution), {position.node for position in solution.positions if _placed(position)}

@@ -4,18 +4,25 @@ import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from math import inf
+from time import monotonic
+
+import msgspec
 
 from motemap.drivers.readings import Batch
 from motemap.gateway.mapping.activity import Activity
 from motemap.gateway.mapping.recording import Recorder
+from motemap.gateway.mapping.renames import Renames
 from motemap.gateway.mapping.solver_process import Solver
 from motemap.gateway.mapping.tracker import Task, Tracker
 from motemap.storage import journal, upkeep
 from motemap.storage.active_nodes import ActiveNodes
 from motemap.storage.average import renamed
+from motemap.storage.database import get_state
 from motemap.storage.journal import Entry
 from motemap.storage.repeats import Repeats
 from motemap.storage.store import Store
+
+STALL_SECONDS = 2  # the service commits, if only nothing, several times within this
 
 
 class Pipeline:
@@ -34,6 +41,10 @@ class Pipeline:
         self._active, self._activity = ActiveNodes(heard), Activity(rhythms, max(heard.values(), default=-inf))
         self.window: float = task.solve.window  # stretched where nodes speak rarely
         self._unsaved = False
+        self._committed_at = monotonic()
+        with store.database.reading() as connection:
+            self._renames = msgspec.convert(get_state(connection, "renames", {}), Renames)
+        self._renames_unsaved = False
         self.set_task(task)
         self.forget(now)
         with store.database.reading() as connection:
@@ -46,12 +57,16 @@ class Pipeline:
         with self._lock:
             self.task = task
             self.store.set_window(task.solve.window)
+            if self._renames.edit(task.site.aliases):
+                self._renames_unsaved = True
+                self._activity.inherit(self._renames.names())
 
     def screen(self, source: str, time: float, batch: Batch, *, redelivered: bool = False) -> list[Entry]:
         """A delivery without repeats and ids over the limit. Its packets now count as seen, so commit the result."""
         new = self._repeats.drop(batch, source, time, redelivered=redelivered)
         with self._lock:
             admitted = self._active.admit(new, time, self.task.site.anchors)
+            self._renames_unsaved |= self._renames.hear(admitted.nodes)
         self.count_repeats(source, len(batch) - len(new))
         self.crowded_out[source] += len(new) - len(admitted)
         return [Entry(source, time, part) for part in admitted.by_measure()]
@@ -60,8 +75,17 @@ class Pipeline:
         self.repeated[source] += readings
 
     def commit(self, entries: Sequence[Entry], now: float, state: Mapping[str, object] | None = None) -> None:
-        if not entries and not state:
-            return
+        if self._renames_unsaved:  # with the first readings under the new names, or before them
+            state = {**(state or {}), "renames": msgspec.to_builtins(self._renames)}
+        if entries or state:
+            self._append(entries, now, state)
+        self._renames_unsaved, self._committed_at = False, monotonic()
+
+    def stalled(self) -> bool:
+        """Whether commits fail or hang, so that readings wait elsewhere. Any thread may ask."""
+        return monotonic() - self._committed_at > STALL_SECONDS
+
+    def _append(self, entries: Sequence[Entry], now: float, state: Mapping[str, object] | None) -> None:
         with self._lock:
             self.store.append(entries, now, state)
             for entry in entries:
@@ -77,12 +101,12 @@ class Pipeline:
         """
         with self._lock:
             self.forget(now)
-            task, hearing = self.task, self._activity.hearing(now, self.window)
+            task, names, hearing = self.task, self._renames.names(), self._activity.hearing(now, self.window)
             window = self.store.window(hearing.until, hearing.window)
             if self._recorder:
                 self._recorder.solve(now)
-        links = [renamed(table, task.site.aliases) for table in window.links()]
-        self._unsaved |= self.tracker.update(task, links, hearing, stamp)
+        links = [renamed(table, names) for table in window.links()]
+        self._unsaved |= self.tracker.update(task, links, hearing, names, stamp)
 
     def forget(self, now: float) -> None:
         with self._lock:

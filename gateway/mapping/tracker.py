@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -47,8 +47,13 @@ class Tracker:
         self.solve_seconds: float | None = None
         self._solver = solver
 
-    def update(self, task: Task, links: Sequence[Links], hearing: Hearing, stamp: float) -> bool:
-        """Says whether there is a new map. If not, it keeps its time. If the solve fails, nothing changes."""
+    def update(
+        self, task: Task, links: Sequence[Links], hearing: Hearing, names: Mapping[str, str], stamp: float
+    ) -> bool:
+        """Says whether there is a new map. If not, it keeps its time. If the solve fails, nothing changes.
+
+        `names` has the present name of each node that the last map may know by another.
+        """
         before, settings = self.latest, task.digest()
         if before is None and not links:
             return False
@@ -60,8 +65,8 @@ class Tracker:
         self.links = max(map(over_channels, links), key=lambda table: len(table.tx), default=None)
         self._solved = digest
 
-        hearing = hearing.completed(before.last_heard if before else {}, nodes_of(links), task.site.aliases)
-        earlier = earlier_positions(before, solution, settings) if before else {}
+        hearing = hearing.completed(before.last_heard if before else {}, nodes_of(links), names)
+        earlier = earlier_positions(before, solution, settings, names) if before else {}
         kept = kept_positions(earlier, solution, task.site.anchors, hearing, task.solve.forget)
         site_map = describe(solution, stamp, task.site.frame, kept)
         shown = [position.node for position in site_map.positions if position.node in hearing.last_heard]

@@ -5,13 +5,13 @@ from itertools import groupby
 import pytest
 
 from motemap.drivers.readings import Batch, Reading
+from motemap.drivers.screening import Options, screen
 from motemap.gateway.config.tables import SolveSettings
 from motemap.gateway.mapping.pipeline import Pipeline
 from motemap.gateway.mapping.tracker import Task
 from motemap.gateway.site import Site
 from motemap.localization.solve import solve
 from motemap.storage.database import Database
-from motemap.storage.journal import Entry
 from motemap.storage.store import Store
 from tests.support.site import LINKS, SITE
 
@@ -21,14 +21,21 @@ FREE = [node for node in SITE.nodes if node not in SITE.anchors]
 
 class Run:
     def __init__(self, database):
-        self.database, self.now, self.anchors = database, START, SITE.anchors
+        self.database, self.now, self.anchors, self.aliases = database, START, SITE.anchors, {}
         self.restart()
 
     def restart(self):
         self.pipeline = Pipeline(Store(self.database, 600), self.task(), self, self.now)
 
     def task(self):
-        return Task(SolveSettings(), Site(self.anchors, None, {}, {}))
+        return Task(SolveSettings(), Site(self.anchors, None, {}, self.aliases))
+
+    def edit(self, aliases, restart=False):
+        self.aliases = aliases
+        if restart:
+            self.restart()
+        else:
+            self.pipeline.set_task(self.task())
 
     def solve(self, _timeout, **arguments):
         return solve(**arguments)
@@ -38,7 +45,8 @@ class Run:
         for time, packets in groupby(SITE.packets(rounds, start=self.now, period=period), lambda packet: packet.time):
             heard = [p for p in packets if not {p.tx, p.rx} & set(without) and only in (None, p.tx)]
             if heard:
-                self.pipeline.commit([Entry("mote", time, Batch.of([Reading(*p[1:4]) for p in heard]))], time)
+                batch = screen(Batch.of([Reading(*p[1:4]) for p in heard]), Options(), self.aliases)
+                self.pipeline.commit(self.pipeline.screen("mote", time, batch), time)
         self.now += rounds * period
 
     def map(self, after=0):
@@ -137,3 +145,51 @@ def test_a_corrected_survey_voids_a_silent_nodes_place_and_a_longer_one_does_not
     site_map = run.map(after=3600)
     assert places(site_map, FREE[:1]) == [(None, None, None)]
     assert all(x < 100 for x, _, _ in places(site_map, FREE[1:])) and statuses(site_map) == {"silent"}
+
+
+def names(site_map):
+    """The statuses of the first free node, under each name that it has on the map."""
+    others = set(SITE.nodes) - {FREE[0]}
+    return {position.node: position.status for position in site_map.positions if position.node not in others}
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_node_stays_one_through_edits_of_its_alias(run, restart):
+    node = FREE[0]
+    run.edit({node: "kitchen"})
+    for name in "pantry", "hall", "pantry", node:
+        run.feed(1)
+        run.edit({node: name} if name != node else {}, restart)
+        assert names(run.map()) == {name: "ok"}
+    assert run.pipeline.tracker.links.count.min() == 4
+    run.restart()
+    run.feed(12)
+    assert names(run.map()) == {node: "ok"}
+
+
+def test_a_silent_node_takes_its_place_to_its_new_name(run):
+    run.edit({FREE[0]: "kitchen"})
+    run.feed(1)
+    run.map()
+    run.feed(12, without=FREE[:1])
+    place = places(run.map(), ["kitchen"])
+    run.edit({FREE[0]: "pantry"}, restart=True)
+    assert (names(site_map := run.map()), places(site_map, ["pantry"])) == ({"pantry": "silent"}, place)
+
+
+def test_a_mote_keeps_its_own_id_when_an_unused_alias_of_it_is_removed(run):
+    run.edit({"old radio": FREE[0]})
+    run.feed(1)
+    run.edit({})
+    run.map()
+    run.feed(1)
+    assert names(run.map()) == {FREE[0]: "ok"}
+
+
+def test_two_motes_that_were_joined_by_mistake_part_again(run):
+    run.edit({FREE[1]: FREE[0]})
+    run.feed(1)
+    run.map()
+    run.edit({})
+    run.feed(1)
+    assert [position.node for position in run.map().positions] == sorted(SITE.nodes)

@@ -48,7 +48,7 @@ def test_a_solve_starts_from_the_last_unless_the_anchors_have_changed():
     tracker = Tracker(solver, None)
     resurveyed = Task(SolveSettings(), Site({"b": (0.0, 0.0)}, None, {}, {}))
     steps = (TASK, -60), (TASK, -60), (TASK, -61), (resurveyed, -61)
-    news = [tracker.update(task, links(level), heard(0), stamp) for stamp, (task, level) in enumerate(steps)]
+    news = [tracker.update(task, links(level), heard(0), {}, stamp) for stamp, (task, level) in enumerate(steps)]
     assert news == [True, False, True, True]
     assert [arguments["previous"] for arguments in solver.asked] == [None, solution(1.0), None]
 
@@ -61,7 +61,7 @@ def test_a_moved_node_raises_one_event_and_home_assistant_is_told(mosquitto):
         assert connection.connected.wait(DEADLINE)
         publisher = Publisher(connection, config)
         for time, level in enumerate([-60, -80, -80]):
-            tracker.update(TASK, links(level), heard(time), time)
+            tracker.update(TASK, links(level), heard(time), {}, time)
             publisher.map(tracker.latest.site_map)
         assert publisher.catch_up()
     subscriber.wait("motemap/status", "offline".__eq__)
@@ -109,6 +109,6 @@ def test_a_node_is_no_leaf_if_its_second_neighbour_is_by_another_measure():
     flood = Batch.of([Reading(f"id{number}", "a", -60) for number in range(MOST_LEAVES + 2)] + [Reading("a", "b", -60)])
     measures = average_by_measure([flood, Batch.of([Reading("id0", "b", 3)], "range")])
     tracker = Tracker(solver := Scripted(solution(1.0)), None)
-    tracker.update(TASK, measures, heard(0), 0)
+    tracker.update(TASK, measures, heard(0), {}, 0)
     assert [links.nodes for links in solver.asked[0]["links"]] == [["a", "b", "id0"], ["b", "id0"]]
     assert sum(row.status == Status.UNCONFIRMED for row in tracker.latest.site_map.positions) == MOST_LEAVES + 1

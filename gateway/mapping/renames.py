@@ -1,0 +1,46 @@
+"""The present name of each node, whatever the alias table called it when its readings were stored."""
+
+from collections.abc import Iterable, Mapping
+
+from msgspec import Struct
+
+
+class Renames(Struct):
+    """It is kept in the store, so that an edit is also noticed at a start."""
+
+    aliases: dict[str, str] = {}  # the table in use
+    former: dict[str, str] = {}  # from each name that edits took out of it to the node's present one
+    reverted: list[str] = []  # those of them that `hear` made
+
+    def names(self) -> dict[str, str]:
+        return self.former | self.aliases
+
+    def edit(self, aliases: Mapping[str, str]) -> bool:
+        """Takes up a table, and says whether it differs."""
+        if aliases == self.aliases:
+            return False
+        listed = {*aliases, *aliases.values()}
+        # A name that stood for several ids follows one that still has a name.
+        rows = sorted(self.aliases.items(), key=lambda row: row[0] in aliases)
+        dropped = {name: aliases.get(alias, alias) for alias, name in rows if name not in listed}
+        earlier = {old: (dropped | dict(aliases)).get(new, new) for old, new in self.former.items()}
+        self.former = {old: new for old, new in (earlier | dropped).items() if old not in listed and old != new}
+        self.reverted = [name for name in self.reverted if name in self.former]
+        self.aliases = dict(aliases)
+        return True
+
+    def hear(self, nodes: Iterable[str]) -> bool:
+        """Takes note of the ids in new readings, and says whether that changes a name.
+
+        A former name among them is a mote's own id. It takes its node back, until the other name is heard too.
+        """
+        heard = set(nodes) if self.former else set()
+        changed = False
+        while name := min(heard & self.former.keys(), default=None):
+            other, changed = self.former.pop(name), True
+            if name in self.reverted:
+                self.reverted.remove(name)
+            else:
+                self.former[other] = name
+                self.reverted.append(other)
+        return changed
