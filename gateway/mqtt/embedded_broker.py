@@ -3,7 +3,7 @@
 import logging
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -33,8 +33,10 @@ def find_mosquitto(config: Config) -> Path | None:
 
 
 @contextmanager
-def embedded_broker(config: LoadedConfig, mqtt: BrokerSettings, identity: str) -> Iterator[str]:
-    """Gives its URL. `mqtt` has the gateway's client id, and `identity` is its store's."""
+def embedded_broker(
+    config: LoadedConfig, mqtt: BrokerSettings, identity: str, stalled: Callable[[], bool]
+) -> Iterator[str]:
+    """Gives its URL. `mqtt` has the gateway's client id, `identity` is its store's, and `stalled` its pipeline's."""
     if not (program := find_mosquitto(config)):
         from motemap.gateway.mqtt.python_broker import start_python_broker
 
@@ -43,7 +45,7 @@ def embedded_broker(config: LoadedConfig, mqtt: BrokerSettings, identity: str) -
         yield url
         return
     sessions = {f"{mqtt.client_id}-{session_role(source)}": source.topic for source in config.source if source.topic}
-    with Mosquitto(program, _folder(config, identity), mqtt, sessions).running() as url:
+    with Mosquitto(program, _folder(config, identity), mqtt, sessions).running(stalled) as url:
         log.info("The embedded Mosquitto is at %s", url)
         yield url
 

@@ -2,6 +2,7 @@
 
 However the service ends, Mosquitto is told to stop, and saves its queues as it does. So every message that it has
 acknowledged is in the store or comes again at the next start, and while it is away it acknowledges nothing.
+In case it is killed too, it is also told to save while the store takes no readings.
 """
 
 import fcntl
@@ -16,7 +17,7 @@ import socket
 import subprocess
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -29,6 +30,7 @@ from motemap.drivers.errors import InputError
 from motemap.gateway.addresses import own_address
 from motemap.gateway.config.tables import BrokerSettings
 from motemap.gateway.mqtt.mosquitto_config import CONFIG, DATABASE, write_config
+from motemap.gateway.mqtt.save_schedule import SaveSchedule
 
 log = logging.getLogger(__name__)
 
@@ -50,8 +52,8 @@ class Mosquitto:
         self._current = ExitStack()
 
     @contextmanager
-    def running(self) -> Iterator[str]:
-        """Keeps it running until the block ends, and gives its URL."""
+    def running(self, stalled: Callable[[], bool] = lambda: False) -> Iterator[str]:
+        """Keeps it running until the block ends, and gives its URL. `stalled` says if readings wait for the store."""
         with ExitStack() as stack:
             try:
                 self._folder.mkdir(0o700, exist_ok=True)
@@ -62,24 +64,34 @@ class Mosquitto:
             except OSError as error:
                 raise InputError(f"the embedded broker cannot start in {self._folder}: {error.strerror}") from error
             stack.enter_context(self._current)
-            supervisor = threading.Thread(target=self._supervise, args=[process], name="broker", daemon=True)
+            supervisor = threading.Thread(target=self._supervise, args=[process, stalled], name="broker", daemon=True)
             supervisor.start()
             stack.callback(supervisor.join)
             stack.callback(self._stopping.set)
             yield f"mqtt://{own_address(*self._address)}"
 
-    def _supervise(self, process: "subprocess.Popen[str]") -> None:
-        reported = None
+    def _supervise(self, process: "subprocess.Popen[str]", stalled: Callable[[], bool]) -> None:
+        reported, saves = None, SaveSchedule()
         while not self._stopping.wait(RETRY_SECONDS):
             if process.poll() is None:
+                self._save_if_due(process, saves, stalled())
                 continue
             self._current.close()
+            saves = SaveSchedule()
             try:
                 status, process, reported = process.returncode, self._start(), None
                 log.error("The embedded Mosquitto ended with status %s, and has been started again", status)
             except (InputError, OSError) as error:
                 if reported != (reported := str(error)):
                     log.error("%s", error)
+
+    def _save_if_due(self, process: "subprocess.Popen[str]", saves: SaveSchedule, stalled: bool) -> None:
+        database = self._folder / DATABASE
+        with suppress(OSError):
+            size = database.stat().st_size if database.exists() else 0
+            # On a full disk the save would fail. The reserve is for the last one, or the store would use it up.
+            if shutil.disk_usage(self._folder).free > size and saves.due(time.monotonic(), size, stalled=stalled):
+                process.send_signal(signal.SIGUSR1)
 
     def _start(self) -> "subprocess.Popen[str]":
         database = self._folder / DATABASE

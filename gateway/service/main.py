@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 
@@ -171,16 +171,16 @@ def start_service(config: LoadedConfig) -> Iterator[Service]:
         clock = Clock(store.last_time)
         recorder = Recorder.open(Path(config.record), problems) if config.record else None
         pipeline = Pipeline(store, task, solver, clock.now(), recorder)
-        with _broker(config, database.backend.stable_id(store.identity)) as mqtt:
+        with _broker(config, database.backend.stable_id(store.identity), pipeline.stalled) as mqtt:
             service = Service(config, mqtt, pipeline, clock, problems, reloader, signals)
             with service.started(solver):
                 yield service
 
 
 @contextmanager
-def _broker(config: LoadedConfig, identity: str) -> Iterator[BrokerSettings]:
+def _broker(config: LoadedConfig, identity: str, stalled: Callable[[], bool]) -> Iterator[BrokerSettings]:
     """Runs the embedded broker if no other is named. Gives settings with a URL and this gateway's client id."""
     own_id = "-".join(filter(None, ["motemap", config.edge, identity]))
     mqtt = replace(config.mqtt, client_id=config.mqtt.client_id or own_id)
-    with nullcontext(mqtt.url) if mqtt.url else embedded_broker(config, mqtt, identity) as url:
+    with nullcontext(mqtt.url) if mqtt.url else embedded_broker(config, mqtt, identity, stalled) as url:
         yield replace(mqtt, url=url)

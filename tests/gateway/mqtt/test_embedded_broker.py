@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import paho.mqtt.client as paho
+import psutil
 import pytest
 
 from motemap.drivers.errors import InputError
@@ -111,6 +112,34 @@ def test_no_acknowledged_reading_is_lost_or_doubled_by_a_first_start_a_kill_or_a
 
 
 @pytest.mark.fault
+def test_readings_that_wait_for_the_store_outlast_a_kill_of_every_process_and_come_once(broker, service, tmp_path):
+    def kill_all():
+        processes = [parent := psutil.Process(running.process.pid), *parent.children(recursive=True)]
+        for how in signal.SIGSTOP, signal.SIGKILL:  # so that none acts on the end of another
+            for process in processes:
+                process.send_signal(how)
+        running.process.wait()
+
+    def saved():
+        return (tmp_path / "motemap.db.broker/mosquitto.db").read_bytes().count(b"waiting")
+
+    write_anchors(tmp_path)
+    running = service(config(every="1h") + broker.toml).connected()
+    with closing(sqlite3.connect(tmp_path / "motemap.db", isolation_level=None, timeout=60)) as intruder:
+        intruder.execute("BEGIN IMMEDIATE")
+        broker.publish(TOPIC, [{"tx": "waiting", "rx": "b", "rssi": -60}] * 300)
+        until(lambda: saved() == 300)
+        kill_all()
+    running.start().stored(300)
+    until(lambda: saved() == 0)
+    kill_all()
+    running.start().connected()
+    broker.publish(TOPIC, [{"tx": "last", "rx": "b", "rssi": -60}])
+    running.stored(1)
+    assert {row["tx"]: row["count"] for row in running.export()} == {"last": "1", "waiting": "300"}
+
+
+@pytest.mark.fault
 def test_a_mosquitto_that_dies_is_started_again(broker, service, tmp_path):
     write_anchors(tmp_path)
     running = service(config(every="1h") + broker.toml).connected()
@@ -193,7 +222,7 @@ def without_mosquitto(broker, monkeypatch, tmp_path):
     def running(top="", mqtt=""):
         (tmp_path / "motemap.toml").write_text(f"{top}\n{broker.toml}{mqtt}")
         loaded = load(tmp_path / "motemap.toml")
-        return embedded_broker.embedded_broker(loaded, loaded.mqtt, "id")
+        return embedded_broker.embedded_broker(loaded, loaded.mqtt, "id", lambda: False)
 
     return running
 
