@@ -4,7 +4,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from math import inf
 from queue import Empty, SimpleQueue
+from time import monotonic
 from typing import NamedTuple
 
 import click
@@ -16,11 +18,13 @@ from rich.text import Text
 from motemap.drivers.errors import InputError
 from motemap.gateway.commands.options import broker_options, chosen_broker
 from motemap.gateway.mqtt.guest import TIMEOUT_SECONDS, guest_client
+from motemap.gateway.mqtt.map_reader import MapReader
 from motemap.gateway.output.site_map import plain, remarks
 from motemap.gateway.output.text import COLUMNS, FLOOR_COLUMNS, cells, in_order, positions_table
 from motemap.localization.solution import Status
 from motemap.storage.site_map import SiteMap
 
+PAUSE_SECONDS = 2  # after this, the broker is taken to have sent all that it retains
 STATES = {b"online": "The service is online.", b"offline": "The service is offline."}
 STYLES = {Status.OK: "", Status.ANCHOR: "cyan", Status.SILENT: "dim", Status.SUSPECT: "red"}
 
@@ -39,38 +43,53 @@ def command(nodes: tuple[str, ...], config: str | None, url: str | None, prefix:
     """Show the positions of all nodes, or of NODES: a live table on a terminal, and plain lines in a pipe."""
     mqtt = chosen_broker(config, url, prefix)
     messages: SimpleQueue[tuple[str, bytes]] = SimpleQueue()
-    topics = f"{mqtt.prefix}/status", f"{mqtt.prefix}/map"
+    reader = MapReader(mqtt.prefix)
+    topics = f"{mqtt.prefix}/status", *reader.topics
     with suppress(KeyboardInterrupt), guest_client(mqtt, topics, lambda *message: messages.put(message)):
-        news = _news(messages, topics[1], nodes, TIMEOUT_SECONDS if once else None)
+        news = _news(messages, reader, topics[0], nodes, monotonic() + TIMEOUT_SECONDS if once else inf)
         if sys.stdout.isatty() and not once:
-            _show_live(news, f"Listening to {topics[1]}.")
+            _show_live(news, f"Listening to {reader.map_topic}.")
         else:
             _print_lines(news, once)
 
 
 def _news(
-    messages: SimpleQueue[tuple[str, bytes]], map_topic: str, nodes: tuple[str, ...], timeout: float | None
+    messages: SimpleQueue[tuple[str, bytes]],
+    reader: MapReader,
+    status_topic: str,
+    nodes: tuple[str, ...],
+    deadline: float,
 ) -> Iterator[Update | str]:
     """Maps, and sentences on the state of the service."""
-    while True:
-        try:
-            topic, payload = messages.get(timeout=timeout)
-        except Empty:
-            raise InputError(f"no map on {map_topic}: has the service solved yet, and is the prefix right?") from None
-        if topic == map_topic:
-            yield _decoded(payload, nodes)
+    for topic, payload in _until(deadline, messages):
+        if topic == status_topic:
+            yield STATES.get(payload, "The service's state is unknown.")
+        elif topic == "":
+            reader.reset()
+            yield "Lost the broker; trying again."
         else:
-            yield STATES.get(payload, "The service's state is unknown.") if topic else "Lost the broker; trying again."
+            try:
+                if site_map := reader.read(topic, payload) if topic else reader.from_positions():
+                    yield _update(site_map, nodes)
+            except (ValueError, OverflowError, OSError) as error:
+                yield plain(f"Ignored a message that is not a map: {error}")
+    raise InputError(f"no map on {reader.map_topic}: has the service solved yet, and is the prefix right?")
 
 
-def _decoded(payload: bytes, nodes: tuple[str, ...]) -> Update | str:
-    try:
-        site_map = msgspec.json.decode(payload, type=SiteMap)
-        if site_map.time is None or site_map.method is None:
-            raise ValueError("it needs a time and a method")
-        time = datetime.fromtimestamp(site_map.time, UTC).astimezone().isoformat(timespec="seconds")
-    except (ValueError, OverflowError, OSError) as error:
-        return plain(f"Ignored a message that is not a map: {error}")
+def _until(deadline: float, messages: SimpleQueue[tuple[str, bytes]]) -> Iterator[tuple[str | None, bytes]]:
+    """Each message, with a topic of None for each pause and for the end."""
+    while (left := deadline - monotonic()) > 0:
+        try:
+            yield messages.get(timeout=min(left, PAUSE_SECONDS))
+        except Empty:
+            yield None, b""
+    yield None, b""
+
+
+def _update(site_map: SiteMap, nodes: tuple[str, ...]) -> Update:
+    if site_map.time is None or site_map.method is None:
+        raise ValueError("it needs a time and a method")
+    time = datetime.fromtimestamp(site_map.time, UTC).astimezone().isoformat(timespec="seconds")
     watched = tuple(position for position in site_map.positions if not nodes or position.node in nodes)
     columns = COLUMNS + FLOOR_COLUMNS if site_map.floors else COLUMNS
     return Update(time, msgspec.structs.replace(site_map, positions=watched), columns)

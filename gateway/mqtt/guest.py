@@ -24,7 +24,7 @@ def guest_client(
 
     def on_connect(_client: Client, _data: Any, _flags: Any, reason: Any, _properties: Any) -> None:
         for topic in () if reason.is_failure else topics:
-            client.subscribe(topic, 1)
+            client.subscribe(topic)  # at QoS 1, a round of many positions would overflow the broker's queue
         outcomes.put(f"the broker refused the connection: {reason}" if reason.is_failure else None)
 
     client.on_connect = on_connect

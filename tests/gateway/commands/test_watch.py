@@ -1,3 +1,4 @@
+import subprocess
 from datetime import datetime
 
 from msgspec.json import encode
@@ -5,7 +6,8 @@ from msgspec.json import encode
 from motemap.gateway.output.site_map import describe
 from motemap.localization.solution import Position, Solution, Status
 from tests.support.running import running
-from tests.support.service import MOTEMAP, motemap
+from tests.support.service import MOTEMAP, motemap, patched
+from tests.support.waiting import until
 
 AWKWARD = "[bold]\x1b[2J\t:smile:"
 SPELT_OUT = r"[bold]\x1b[2J\t:smile:"
@@ -63,3 +65,36 @@ def test_a_site_with_floors_has_their_columns(mosquitto):
     mosquitto.publish("motemap/map", [encode(site_map)], retain=True)
     lines = motemap("watch", "--mqtt", mosquitto.url, "--once").stdout.splitlines()
     assert [line.split("\t")[-3:] for line in lines] == [["status", "floor", "floor_probability"], ["ok", "3", "0.90"]]
+
+
+def publish_positions(broker, **places):
+    for node, x in places.items():
+        row = {"node": node, "x": x, "y": 2, "z": None, "radius95": 3, "status": "ok", "method": "auto", "time": 1.7e9}
+        broker.publish(f"motemap/position/{node}", [b"" if x is None else row], retain=True)
+
+
+def test_once_shows_the_retained_positions_of_a_map_that_is_too_large(mosquitto):
+    publish_positions(mosquitto, a=1, b=5)
+    lines = motemap("watch", "--mqtt", mosquitto.url, "--once").stdout.splitlines()
+    assert [line.split("\t")[1:3] for line in lines] == [["node", "x"], ["a", "1.00"], ["b", "5.00"]]
+
+
+def test_a_pipe_goes_on_with_the_positions_when_the_map_outgrows_the_limit(mosquitto):
+    publish_positions(mosquitto, a=1, gone=5)
+    publish(mosquitto, 1)
+    with running([*MOTEMAP, "watch", "--mqtt", mosquitto.url]) as printed:
+        printed("\ta\t1.00")
+        publish_positions(mosquitto, a=7, gone=None)
+        mosquitto.publish("motemap/map", [b""], retain=True)
+        output = printed("\ta\t7.00")
+    assert "gone" not in output and "Ignored" not in output
+
+
+def test_once_keeps_its_deadline_while_messages_come(mosquitto):
+    command = patched("from motemap.gateway.commands import watch\nwatch.TIMEOUT_SECONDS = 1")
+    with subprocess.Popen([*command, "watch", "--mqtt", mosquitto.url, "--once"], stderr=subprocess.PIPE) as process:
+        try:
+            until(lambda: mosquitto.publish("motemap/map", [b""]) or process.poll() is not None)
+        finally:
+            process.kill()
+        assert process.returncode == 1 and b"no map on motemap/map" in process.stderr.read()
