@@ -1,11 +1,14 @@
 """Brings a store of any earlier version up to the present schema."""
 
+import logging
 from pathlib import Path
 
 from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, select
 
 from motemap.drivers.readings import InputError
 from motemap.storage.schema import REVISION, metadata
+
+log = logging.getLogger(__name__)
 
 version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
@@ -31,10 +34,12 @@ def prepare(connection: Connection) -> None:
         version.create(connection)
         connection.execute(version.insert().values(version_num=REVISION))
     elif found != REVISION:
+        log.info("Migrating the store from schema %s to %s", found, REVISION)
         upgrade(connection)
 
 
 def upgrade(connection: Connection, to: str = REVISION) -> None:
+    logging.getLogger("alembic").setLevel(logging.WARNING)  # before the import, which lists its plugins
     from alembic import command
     from alembic.config import Config
 

@@ -5,6 +5,7 @@ channels. Node n05 falls silent halfway. Every table has rows, and the oldest bu
 """
 
 import gzip
+import logging
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,7 @@ from motemap.storage.database import Database
 from motemap.storage.engines import backend
 from motemap.storage.journal import Entry
 from motemap.storage.packing import inflate
-from motemap.storage.schema import maps
+from motemap.storage.schema import REVISION, maps
 from motemap.storage.store import Store
 
 
@@ -47,6 +48,11 @@ def test_the_first_release_is_read_and_backed_up_without_an_upgrade(released, tm
         with Archive.open(url) as archive:
             assert (archive.database.revision, archive.sums()["rssi"].links().count.sum()) == ("0001", 1210)
             assert archive.history.span() == (1700000400, 1700006400)
+
+
+def test_a_migration_logs_one_line(released, caplog):
+    with caplog.at_level(logging.INFO), Database(released, write=True):
+        assert caplog.messages == [f"Migrating the store from schema 0001 to {REVISION}"]
 
 
 def test_the_first_release_opens_whole_and_takes_more(released):
