@@ -74,7 +74,9 @@ class Diagnosis:
 
 
 def _explain(source: Source, sample: bytes, rejection: str | None) -> str:
-    text = f"input comes, but no {source.wire_format or 'usable'} readings"
+    text = "input comes, but no readings"
+    if source.wire_format:
+        text += f' in the format "{source.wire_format}"'
     format, options = (None if source.topic else likely_format(sample)) or (None, {})
     if format and (format != source.wire_format or not options.items() <= source.options.items()):
         settings = "".join(f", options.{key} = {json.dumps(value)}" for key, value in options.items())

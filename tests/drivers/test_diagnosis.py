@@ -34,3 +34,7 @@ def test_levels_on_another_scale_are_a_fault_while_they_keep_coming():
     assert follow([READING + b"a,b,61\n", READING])[0].misscaled(2) is None
     diagnosis, _ = follow([b"a,b,-5\na,b,15\n"] * 3)
     assert "raw register" in diagnosis.misscaled(3) and diagnosis.misscaled(70) is None
+
+
+def test_the_cause_names_the_format_as_a_setting():
+    assert follow([CHATTER])[0].cause().startswith('input comes, but no readings in the format "lines"')
