@@ -32,18 +32,33 @@ def swapped_ids(anchors):
     return {one: anchors[other], other: anchors[one]}
 
 
+def wrong_sign(anchors):
+    """Picks the largest coordinate of all."""
+    node, (x, y) = max(anchors.items(), key=lambda anchor: np.abs(anchor[1]).max())
+    return {node: (-x, y) if abs(x) > abs(y) else (x, -y)}
+
+
+def carried(anchors):
+    """Through the anchors' centre, and half as far again."""
+    node, point = next(iter(anchors.items()))
+    return {node: tuple(point + 1.5 * (np.mean([*anchors.values()], axis=0) - point))}
+
+
 MISTAKES = {"Times ten": times_ten, "x for y": x_for_y, "Swapped ids": swapped_ids}
+MISTAKES |= {"Wrong sign": wrong_sign, "Carried": carried}
 
 
 def trial(site, count, seed):
     random = np.random.default_rng(seed)
     anchors = site.anchors(count, random)
     sound = solve(site.links, anchors)
-    found = {"alarm": bool(sound.survey.suspects), "expected": sound.survey.expected_error or np.nan}
+    found = {"alarm": bool(sound.survey.suspects), "expected": sound.survey.expected_error}
     found["rmse"] = accuracy(sound, site.truth).rmse
     for name, mistake in MISTAKES.items():
         wrong = mistake(anchors)
-        named = {suspect.node for suspect in solve(site.links, anchors | wrong).survey.suspects}
+        solution = solve(site.links, anchors | wrong)
+        named = {suspect.node for suspect in solution.survey.suspects}
+        found[f"{name}, covered"] = accuracy(solution, site.truth).coverage
         found[name], found[f"{name}, innocent"] = named == set(wrong), bool(named - set(wrong))
     for name, node in (
         ("suggested", sound.survey.next_anchor),
@@ -56,18 +71,19 @@ def trial(site, count, seed):
 @click.command()
 @click.option("--trials", default=20, show_default=True, help="Sets of anchors per row.")
 def main(trials):
-    suspects, advice = [], []
+    suspects, radii, advice = [], [], []
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
         for name, count in SETTINGS:
             found = list(pool.map(partial(trial, Measured.read(name), count), range(100, 100 + trials)))
-            mean = {key: np.nanmean([one[key] for one in found]) for key in found[0]}
+            mean = {key: np.mean([one[key] for one in found]) for key in found[0]}
             row = {"Site": f"`{name}`", "Anchors": str(count)}
             caught = {key: f"{mean[key]:.0%} ({mean[f'{key}, innocent']:.0%})" for key in MISTAKES}
             suspects.append(row | {"False alarms": f"{mean['alarm']:.0%}"} | caught)
+            radii.append(row | {key: f"{mean[f'{key}, covered']:.0%}" for key in MISTAKES})
             errors = {"True RMSE": "rmse", "Expected": "expected", "With the suggested anchor": "suggested"}
             errors["With a random one"] = "random"
             advice.append(row | {heading: f"{mean[key]:.2f} m" for heading, key in errors.items()})
-    click.echo(f"{markdown(suspects)}\n{markdown(advice)}")
+    click.echo("\n".join(map(markdown, [suspects, radii, advice])))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,8 @@ from motemap.localization.simulation.floor_plans import log_uniform
 from training.sites import TrainingSite, random_site, random_survey
 
 NODES = 48  # drawn from each site, so that all count alike
-SMALL_SHARE, CLUSTERED_SHARE = 0.62, 0.08
+SIZES = {(10, 64): 0.62, (70, LARGEST_SITE): 0.35, (LARGEST_SITE, 1300): 0.03}  # nodes, with their share of the sites
+CLUSTERED_SHARE = 0.08
 
 
 class Solved(NamedTuple):
@@ -45,8 +46,8 @@ def solved_site(weights: Weights, seed: Sequence[int]) -> Solved:
 
 
 def _surveyed_site(rng: Generator) -> tuple[TrainingSite, Priors]:
-    nodes = log_uniform(10, 64, rng) if rng.random() < SMALL_SHARE else log_uniform(70, LARGEST_SITE, rng)
-    site = random_site(int(nodes), rng)
+    fewest, most = rng.choice(list(SIZES), p=list(SIZES.values()))
+    site = random_site(int(log_uniform(fewest, most, rng)), rng)
     clustered = rng.random() < CLUSTERED_SHARE and not site.floors.any() and not len(site.stations)
     priors = _clustered_anchors(site, rng) if clustered else random_survey(site, 24, rng)[0]
     has_frame = priors.surveyed.sum() > 2 and not on_a_line(priors.points[priors.surveyed, :2])

@@ -16,8 +16,8 @@ from motemap.localization.learned.stacking import stack
 from training.graph_network import pinball
 from training.solves import Solved, solved_site
 
-HIDDEN = 48
-STEPS, BATCH, RATE, DECAY = 6000, 64, 6e-3, 0.05
+HIDDEN = 32
+STEPS, BATCH, RATE, DECAY = 3000, 64, 6e-3, 0.3
 QUANTILE = 0.96  # a little over 0.95, since a real site holds effects that the simulator lacks
 
 
@@ -40,8 +40,8 @@ def train(sites: list[Solved], seed: int) -> Weights:
     weights = {
         "stack_in": jnp.asarray(rng.normal(0, 0.7 / features**0.5, (features, HIDDEN))),
         "stack_in_bias": jnp.zeros(HIDDEN),
-        "stack_out": jnp.zeros((HIDDEN, 5)),
-        "stack_out_bias": jnp.zeros(5),
+        "stack_out": jnp.zeros((HIDDEN, 4)),
+        "stack_out_bias": jnp.zeros(4),
     }
     optimizer = optax.adamw(optax.cosine_decay_schedule(RATE, STEPS), weight_decay=DECAY)
 

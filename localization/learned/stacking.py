@@ -1,11 +1,11 @@
 """Stacked generalization: a small network decides, per node, how far to go from the graph network's map to the fit's.
 
 The fit is the better map where its radio model holds, and on networks many hops wide. The graph network is the better
-one among walls and echoes. With W the row-normalized link weights and D = fit - prediction, both (n, 3):
+one among walls and echoes. With W (n, n) the row-normalized link weights and D = fit - prediction, (n, 3):
 
-    position = prediction + a W W D + b (D - W W D) + c (W fit - fit)
+    position = prediction + a W W D + b (D - W W D)
 
-so `a` takes the fit's overall shape, `b` its detail, and `c` draws a node towards its neighbours.
+so `a` takes the fit's overall shape, and `b` its detail.
 """
 
 from typing import NamedTuple
@@ -26,15 +26,15 @@ from motemap.localization.priors import Priors
 class Candidates(NamedTuple):
     features: Array  # (n, features), none of which has a unit
     prediction: Array  # (n, 3) metres
-    moves: Array  # (n, 3 moves, 3) metres
+    moves: Array  # (n, 2, 3) metres: to the fit's shape, and on to its detail
     log_radii: Array  # (n, 2) log metres: the graph network's radius, and the fit's standard deviation
 
 
 def stack(weights: Weights, found: Candidates) -> tuple[Array, Array]:
     """Positions (n, 3), and the logarithm of radius95 (n,)."""
     xp = found.features.__array_namespace__()
-    shape, detail, inward, share, excess = mlp(weights, "stack", found.features).T
-    amounts = xp.stack([sigmoid(shape), sigmoid(detail), 0.1 * xp.tanh(inward)], axis=1)
+    shape, detail, share, excess = mlp(weights, "stack", found.features).T
+    amounts = sigmoid(2 * xp.stack([shape, detail], axis=1))
     by_network, by_fit = found.log_radii.T
     log_radius95 = by_network + sigmoid(share) * (by_fit + 1 - by_network) + excess
     return found.prediction + (amounts[..., None] * found.moves).sum(axis=1), log_radius95
@@ -49,12 +49,12 @@ def candidates(network: Network, priors: Priors, prediction: Prediction, fit: Fi
     averaging = diags_array(1 / nearness.sum(axis=1)) @ nearness
     difference = fitted - prediction.points
     shape = averaging @ (averaging @ difference)
-    moves = np.stack([shape, difference - shape, averaging @ fitted - fitted], axis=1)
+    moves = np.stack([shape, difference - shape], axis=1)
 
     deviation = np.sqrt(fit.variance + (1e-4 * size) ** 2)
     sizes = np.linalg.norm(moves, axis=2).T
     to_survey = KDTree(priors.points[priors.surveyed]).query(prediction.points)[0]
-    ratios = [radius / size, deviation / radius, *(sizes[:2] / radius + 0.1), sizes[2] / link + 0.1]
+    ratios = [radius / size, deviation / radius, *(sizes / radius + 0.1)]
     own = np.log([*ratios, to_survey / size + 0.1, network.degrees / 20, remoteness**2]).T
 
     radio = fit.radio

@@ -3,7 +3,7 @@
 The expectation over a pair's offset takes two sigma points, at (r - s, s) and (r + s, s) along and across the pair,
 with r = |x_i - x_j| and s^2 = v_i + v_j. That smooths the likelihood by what is not known, so x_i tends to the
 posterior mean and not to its mode. Each step is one of Fisher scoring with momentum, and v_i is the inverse of the
-node's Fisher information. The number of steps is fixed, so the result is continuous in the levels.
+node's Fisher information. The number of steps does not depend on the levels, so the result is continuous in them.
 """
 
 from collections.abc import Sequence
@@ -19,11 +19,12 @@ from motemap.localization.likelihood.shadowing import level_worth, shared_shadow
 from motemap.localization.links import Floats, Indices, Mask
 from motemap.localization.network import Network
 
-STEP, MOMENTUM = 0.6, 0.7
+STEP = 0.6
 LONGEST_MOVE, MOST_GROWTH = 0.3, 0.05  # per step: over the median length of a link, and over the map's size
-TRIAL_STEPS, FINAL_STEPS = 10, 30
+TRIAL_STEPS, FEWEST_STEPS = 10, 30
+STEPS_PER_NEIGHBOURHOOD, MOST_LINK_STEPS = 5, 400_000
 RELIST = 10  # steps between new lists of silent pairs, and new factors of the Laplacian
-CLEARLY_BETTER = 10.0, 0.02  # by which a later start must beat the first: a constant, and so much per link
+CLEARLY_BETTER = 10.0, 0.02  # by which a later start must beat the first: a constant, and per link if dense
 GAIN_DB = 1.5  # the usual spread of the gains
 STOREY_METRES = 3.3
 
@@ -60,11 +61,12 @@ class _Gradients(NamedTuple):
 def best_fit(maps: Sequence[Floats], network: Network, prior: Gaussians) -> Fit:
     """Climbs a little from each map, and then on from the best. Near ties go to the first, which keeps a map steady."""
     first, *others = (climb(start_at(points, network, prior), network, prior, TRIAL_STEPS) for points in maps)
-    margin = CLEARLY_BETTER[0] + CLEARLY_BETTER[1] * len(network.level)
+    density = network.degrees.mean() / len(network)
+    margin = CLEARLY_BETTER[0] + CLEARLY_BETTER[1] * len(network.level) * density
     best = max((fit for fit in others if fit.bound > first.bound + margin), key=lambda fit: fit.bound, default=first)
     expected, noise = _expected_levels(best, network, prior.floors), np.exp(best.radio.log_noise)
     best = best._replace(correlation=shared_shadowing(network, best.points, expected, noise))
-    return climb(best, network, prior, FINAL_STEPS)
+    return climb(best, network, prior, _final_steps(network))
 
 
 def start_at(points: Floats, network: Network, prior: Gaussians) -> Fit:
@@ -80,6 +82,7 @@ def climb(fit: Fit, network: Network, prior: Gaussians, steps: int) -> Fit:
     link, usual = _usual_link(lengths), usual_radio(network.level, lengths)
     weakest = np.quantile(network.level, 0.02) if network.has_level.any() else -np.inf
     velocity, growth = np.zeros(fit.points.shape), 0.0
+    momentum = max(0.7, 1 - 8 / steps)  # the most at which the swings have died down by the end
     for step in range(steps):
         if step % RELIST == 0:
             seen = observe(network, fit.points, prior.floors, fit.radio.horizon(weakest))
@@ -93,9 +96,9 @@ def climb(fit: Fit, network: Network, prior: Gaussians, steps: int) -> Fit:
         offset, (log_layout, inward) = prior.mean - fit.points, _layout_prior(fit.points, free[:, 0])
         gradient = found.by_points + precision * offset + inward
         move, grow = preconditioner.step(gradient * damping, fit.radio.by_growth(found.by_radio) * damping.mean())
-        velocity = MOMENTUM * velocity + STEP * damping * move
+        velocity = momentum * velocity + STEP * damping * move
         velocity /= np.sqrt(1 + np.sum(velocity**2, axis=1, keepdims=True) / (LONGEST_MOVE * link) ** 2)
-        growth = float(np.clip(MOMENTUM * growth + STEP * damping.mean() * grow, -MOST_GROWTH, MOST_GROWTH))
+        growth = float(np.clip(momentum * growth + STEP * damping.mean() * grow, -MOST_GROWTH, MOST_GROWTH))
 
         log_prior = log_layout - (np.sum(precision * offset**2) + fit.gains @ fit.gains / GAIN_DB**2) / 2
         entropy = -free.sum(axis=1) @ np.log(information) / 2
@@ -108,6 +111,12 @@ def climb(fit: Fit, network: Network, prior: Gaussians, steps: int) -> Fit:
 
 def link_lengths(points: Floats, network: Network) -> Floats:
     return np.linalg.norm(points[network.first] - points[network.second], axis=1)
+
+
+def _final_steps(network: Network) -> int:
+    """A map many hops wide bends slowly, so it gets more steps, as far as they are cheap."""
+    wanted = STEPS_PER_NEIGHBOURHOOD * len(network) / network.degrees.mean()
+    return max(FEWEST_STEPS, int(min(wanted, MOST_LINK_STEPS / len(network.level))))
 
 
 def _expected_levels(fit: Fit, network: Network, floors: Indices) -> Floats:
