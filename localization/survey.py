@@ -25,10 +25,10 @@ def review(component: Component, priors: Priors, estimate: Estimate) -> Survey:
 
 
 def contradictions(component: Component, priors: Priors, estimate: Estimate) -> list[tuple[float, Suspect]]:
-    """The rough positions whose circle does not hold the estimate, each with how many radii it is off."""
+    """The rough positions that are too far from the estimate or more likely wrong than not, with their radii off."""
     off = np.linalg.norm(estimate.points - priors.points, axis=1)
     radii = off / np.hypot(priors.radius95, estimate.radius95)
-    contradicted = priors.rough & (radii > 1 - 0.4 * estimate.prediction.wrong)
+    contradicted = priors.rough & ((radii > 1) | (estimate.prediction.wrong > 0.5))
     return [
         (float(radii[node]), Suspect(component.nodes[node], _elsewhere(off[node], estimate.points[node]) + "."))
         for node in np.flatnonzero(contradicted)

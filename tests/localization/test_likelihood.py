@@ -1,5 +1,7 @@
 """The derivatives of the likelihood are written by hand, so they are checked against finite differences."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -58,3 +60,11 @@ def test_shared_shadowing_is_found_only_where_there_is_some(fading_edge):
         return relative_fit([points], network, held).correlation
 
     assert correlation(0) < 0.03 < correlation(25)
+
+
+def test_levels_clipped_at_the_floor_count_as_silence():
+    site = simulate(nodes=80, side=100, radio=TextbookRadio(reach=70), seed=2)
+    network, points = network_of(site, "rssi")
+    clipped = replace(network, level=np.maximum(network.level, np.quantile(network.level, 0.3)))
+    heard = [len(observe(each, points, np.zeros(80, int), np.inf).level) for each in (network, clipped)]
+    assert heard[0] == len(network.level) and 0.55 < heard[1] / heard[0] < 0.7
