@@ -12,7 +12,9 @@ from benchmarks.measured import Measured
 from motemap.localization.errors import accuracy
 from motemap.localization.solve import solve
 
-SETTINGS = [("office44", 4), ("office44", 6), ("outdoor28", 4), ("outdoor28", 6), ("lille224", 10), ("grenoble344", 10)]
+# A site, its anchors, and how many sets of them are drawn.
+SETTINGS = [(name, anchors, 20) for name in ("office44", "outdoor28") for anchors in (4, 6)]
+SETTINGS += [("lille224", 10, 8), ("grenoble344", 10, 8)]
 
 
 def times_ten(anchors):
@@ -69,11 +71,10 @@ def trial(site, count, seed):
 
 
 @click.command()
-@click.option("--trials", default=20, show_default=True, help="Sets of anchors per row.")
-def main(trials):
+def main():
     suspects, radii, advice = [], [], []
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
-        for name, count in SETTINGS:
+        for name, count, trials in SETTINGS:
             found = list(pool.map(partial(trial, Measured.read(name), count), range(100, 100 + trials)))
             mean = {key: np.mean([one[key] for one in found]) for key in found[0]}
             row = {"Site": f"`{name}`", "Anchors": str(count)}

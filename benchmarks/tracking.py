@@ -70,7 +70,7 @@ def trial(site, count, seed):
 
 
 @click.command()
-@click.option("--trials", default=10, show_default=True, help="Moves per site.")
+@click.option("--trials", default=4, show_default=True, help="Moves per site.")
 def main(trials):
     rows = []
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:

@@ -33,6 +33,7 @@ class Problem(NamedTuple):
 class Estimate(NamedTuple):
     points: Floats  # (n, 3) metres
     radius95: Floats  # (n,)
+    floors: Floats  # (n, storeys) probabilities
     prediction: Prediction
     fit: Fit
     verdict: Verdict
@@ -63,7 +64,9 @@ def estimate(weights: Weights, problem: Problem, suspected: Mask) -> Estimate:
         points, radius95 = hedged(predictor, verdict, points, radius95)
     if problem.bounds:
         points[:, :2] = np.clip(points[:, :2], problem.bounds[:2], problem.bounds[2:])
-    return Estimate(points, radius95, prediction, fit, verdict, mirrored)
+    return Estimate(
+        points, radius95, _with_loudest(prediction.floors, problem.network), prediction, fit, verdict, mirrored
+    )
 
 
 def with_fitted_radii(predictor: Predictor, priors: Priors) -> Priors:
@@ -118,3 +121,10 @@ def relative_fit(maps: list[Floats], network: Network, priors: Priors | None = N
         with np.errstate(divide="ignore"):
             precision += (RADIUS95_SD / priors.radius95[:, None]) ** 2
     return best_fit(maps, network, Gaussians(mean, precision, np.zeros(n, int)))
+
+
+def _with_loudest(floors: Floats, network: Network) -> Floats:
+    """Weighs each floor by the root of its share of the power that a node hears, most of which is from its own."""
+    power = network.matrix(10 ** (network.level / 10)) @ floors
+    weighed = floors * np.sqrt(power / power.sum(axis=1, keepdims=True) + 1e-3)
+    return weighed / weighed.sum(axis=1, keepdims=True)

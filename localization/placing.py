@@ -83,8 +83,7 @@ def _refined(part: Component, request: Request, suspected: Collection[str]) -> P
     statuses = [Status.SUSPECT if wrong else status for status, wrong in zip(statuses, verdict.suspects, strict=True)]
     positions = _positions(part, found.points[:, : request.dimensions], statuses, radius95)
     if request.storeys:
-        chances = found.prediction.floors
-        positions = [_with_floor(*each, request.storeys) for each in zip(positions, chances, strict=True)]
+        positions = [_with_floor(*each, request.storeys) for each in zip(positions, found.floors, strict=True)]
     survey = review(part, problem.priors, found) if radius95 is not None else Survey()
     radio_model = channel(part, found), list(gains(part, found).items())
     return Placed(positions, said, *radio_model, survey, contradictions(part, problem.priors, found))
