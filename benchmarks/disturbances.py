@@ -1,6 +1,7 @@
 """Faulty radios, an old inventory and tiny changes on the measured sites: `python -m benchmarks.disturbances`."""
 
 from dataclasses import replace
+from operator import attrgetter
 
 import click
 import numpy as np
@@ -13,10 +14,11 @@ from motemap.localization.solve import solve
 
 SETTINGS = [("office44", 4), ("outdoor28", 4), ("dresden24", 5), ("paris64", 6)]
 TINY_DB = 0.02
+COVERED = "Of those, within `radius95`"
 
 
 def trial(site, count, seed):
-    """Metres, by a column's heading."""
+    """Figures by their column's heading."""
     random, links = np.random.default_rng(seed), site.links
     anchors, faulty = site.anchors(count, random), random.integers(len(links.nodes))
     levels = {
@@ -33,7 +35,7 @@ def trial(site, count, seed):
     inventory = {node: tuple(site.truth[node] + slip) for node, slip in zip(free, slips, strict=True)}
     both = solve(links, anchors | inventory, rough=dict.fromkeys(free, RADIUS95_SD * found["Sound"] / np.sqrt(2)))
     found["Inventory alone"] = np.sqrt(np.mean(np.sum(slips**2, axis=1)))
-    found["Inventory and radio"] = accuracy(both, site.truth).rmse
+    found["Inventory and radio"], found[COVERED] = attrgetter("rmse", "coverage")(accuracy(both, site.truth))
 
     shaken = solve(replace(links, mean=links.mean + random.normal(0, TINY_DB, len(links.mean))), anchors)
     before, after = ([(p.x, p.y) for p in solution.positions] for solution in (solutions["Sound"], shaken))
@@ -47,7 +49,9 @@ def main(trials):
     for name, count in SETTINGS:
         site = Measured.read(name)
         found = [trial(site, count, seed) for seed in range(trials)]
-        rows.append({"Site": f"`{name}`"} | {key: f"{np.mean([one[key] for one in found]):.2f} m" for key in found[0]})
+        means = {key: np.mean([one[key] for one in found]) for key in found[0]}
+        cells = {key: f"{mean:.0%}" if key == COVERED else f"{mean:.2f} m" for key, mean in means.items()}
+        rows.append({"Site": f"`{name}`"} | cells)
     click.echo(markdown(rows))
 
 

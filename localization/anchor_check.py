@@ -17,10 +17,10 @@ from motemap.localization.priors import Priors
 MISTAKE_ODDS = 0.25  # that a survey holds a mistake. The graph network was trained at even odds
 SUSPICIOUS = 0.3  # the probability of one at which slips are tried
 CLEAR = 0.1  # unless the doubt on all anchors but one is below this
-NAMED, STILL_NAMED = 0.45, 0.1  # the probabilities at which an anchor is set aside, and stays so
+NAMED, STILL_NAMED = 0.65, 0.1  # the probabilities at which an anchor is set aside, and stays so
 MOST_CANDIDATES = 6  # anchors on which slips are tried
-OTHER_MISTAKE = 2.0  # the weight of a mistake that no slip explains, beside a slip that leaves even odds
-SHARPNESS = 1.5  # named the most culprits, for the fewest sound anchors, on simulated sites
+OTHER_MISTAKE = 0.5  # the weight of a mistake that no slip explains, beside a slip that leaves even odds
+SHARPNESS = 1.5  # makes the best slip stand out from those nearly as good
 FEWEST_LEFT, SHARE_LEFT = 3, 0.6  # of the anchors
 FEW = 5  # anchors
 UNSETTLED = 0.08, 0.2  # between these probabilities of a mistake, the radii grow to cover it

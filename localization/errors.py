@@ -44,7 +44,7 @@ def accuracy(solution: Solution, truth: Anchors, floors: Mapping[str, int] | Non
     within = [errors[p.node] <= p.radius95 for p in solution.positions if p.node in errors and p.radius95 is not None]
     floors = floors or _floors_by_height(solution, truth)
     right = [p.floor == floors[p.node] for p in solution.positions if p.node in errors and p.node in floors]
-    has_floors = any(p.floor is not None for p in solution.positions)
+    has_floors = any(p.floor is not None for p in solution.positions if p.node in errors)
     return Accuracy(
         placed=len(errors),
         unplaced=unplaced,

@@ -7,6 +7,7 @@ import numpy as np
 
 from motemap.localization import starts
 from motemap.localization.anchor_check import Verdict, check_anchors, hedged
+from motemap.localization.inventory import with_fitted_radii, without_wrong_inventory
 from motemap.localization.learned.model import Weights
 from motemap.localization.learned.prediction import Prediction, Predictor
 from motemap.localization.learned.stacking import candidates, stack
@@ -14,10 +15,10 @@ from motemap.localization.likelihood.fit import Fit, Gaussians, best_fit
 from motemap.localization.links import Bounds, Floats, Mask
 from motemap.localization.mirror import Mirror
 from motemap.localization.network import Network
-from motemap.localization.priors import RADIUS95_RMS, RADIUS95_SD, Priors
+from motemap.localization.priors import RADIUS95_SD, Priors
 
 FLAT = 0.25  # anchors whose heights spread less than this share of their extent leave height out of the embeddings
-STATED_RADII_WEIGHT = 3  # in rough positions
+FEWEST_NODES = 8  # to judge the radio by; a smaller network gets radii as wide as its survey
 PREDICTION_WEIGHT = 0.05  # the precision of the graph network's map as the fit's prior, over what its radii claim
 
 
@@ -43,8 +44,9 @@ class Estimate(NamedTuple):
 def estimate(weights: Weights, problem: Problem, suspected: Mask) -> Estimate:
     """`suspected` (n,) are the anchors that the last solve set aside."""
     predictor = Predictor(weights, problem.network, problem.storeys)
-    verdict = check_anchors(predictor, problem.priors, suspected)
-    problem = problem._replace(priors=with_fitted_radii(predictor, problem.priors.without(verdict.suspects)))
+    verdict = check_anchors(predictor, problem.priors.without(problem.priors.rough), suspected)
+    priors = without_wrong_inventory(predictor, problem.priors.without(verdict.suspects))
+    problem = problem._replace(priors=with_fitted_radii(predictor, priors))
     priors, mirror = problem.priors, Mirror.of(problem.priors, problem.heights is not None)
     maps = embeddings(problem)
     if mirror:
@@ -61,27 +63,15 @@ def estimate(weights: Weights, problem: Problem, suspected: Mask) -> Estimate:
         if mirrored := not mirror.ruled_out(points, problem.bounds):
             radius95 += 2 * np.abs(mirror.distance(points))
     else:
+        verdict = verdict._replace(doubted=verdict.doubted.with_rough(priors))
         points, radius95 = hedged(predictor, verdict, points, radius95)
+    if len(points) < FEWEST_NODES and not problem.network.metric:
+        radius95 = np.maximum(radius95, np.linalg.norm(np.ptp(priors.points[priors.surveyed], axis=0)))
     if problem.bounds:
         points[:, :2] = np.clip(points[:, :2], problem.bounds[:2], problem.bounds[2:])
     return Estimate(
         points, radius95, _with_loudest(prediction.floors, problem.network), prediction, fit, verdict, mirrored
     )
-
-
-def with_fitted_radii(predictor: Predictor, priors: Priors) -> Priors:
-    """People guess the radii of an inventory. One step of expectation-maximization finds a factor for them all.
-
-    A rough position's expected squared error is its squared distance from the prediction, plus that one's own.
-    """
-    if not priors.rough.any():
-        return priors
-    prediction = predictor.predict(priors)
-    rough, weight = priors.rough, 1 - prediction.wrong[priors.rough]
-    off = np.linalg.norm(prediction.points - priors.points, axis=1)
-    factors = np.hypot(RADIUS95_RMS * off, prediction.radius95)[rough] / priors.radius95[rough]
-    squared = (weight @ factors.clip(max=2) ** 2 + STATED_RADII_WEIGHT) / (weight.sum() + STATED_RADII_WEIGHT)
-    return priors._replace(radius95=priors.radius95 * np.sqrt(squared))
 
 
 def embeddings(problem: Problem) -> list[Floats]:

@@ -6,6 +6,7 @@ from motemap.localization.pooling import Component
 
 MOST_NAMES = 4
 MOST_PARTS = 5
+SIZEABLE = 5  # nodes in a network that is worth anchors of its own
 
 LEVELS_NEVER_VARY = (
     "The levels never vary, so they say nothing of distance and only which nodes hear each other was used."
@@ -19,6 +20,9 @@ NO_FLOOR_HAS_A_FRAME = (
 def on_parts(parts: Sequence[Component]) -> Iterator[str]:
     """For a site that falls apart, of which some has a frame."""
     anchored = [part for part in parts if len(part.network.anchors)]
+    for part in [part for part in parts if not len(part.network.anchors) and len(part.nodes) >= SIZEABLE][:MOST_PARTS]:
+        if any(other.network.has_frame for other in anchored):
+            yield f"{len(part.nodes)} nodes, among them {min(part.nodes)}, hear each other but no anchor. Survey three."
     if len(anchored) < 2:
         return
     yield f"The anchors are in {len(anchored)} networks that do not hear each other, and each needs three of its own."
@@ -43,8 +47,8 @@ def mirrored(part: Component) -> str:
 
 def unnamed_mistake(candidates: Sequence[str]) -> str:
     return (
-        f"The anchors and the radio disagree, but it is not clear which anchor is wrong. Check {_listed(candidates)}."
-        " Until then the radii are wide enough to allow for it."
+        f"The anchors and the radio seem to disagree, but it is not clear which is wrong. Check {_listed(candidates)}."
+        " The radii are wider to allow for it."
     )
 
 

@@ -21,7 +21,8 @@ from motemap.localization.solution import Channel, Gain, Position, Status, Surve
 from motemap.localization.storeys import Storeys
 from motemap.localization.survey import contradictions, review
 
-LIKELY = 0.5  # the probability of a mistake among the anchors at which no node is called `ok`
+# The probabilities of an unnamed mistake among the anchors at which the user is told, and no node is called `ok`.
+WORTH_CHECKING, LIKELY = 0.3, 0.5
 
 
 class Placed(NamedTuple):
@@ -76,10 +77,10 @@ def _refined(part: Component, request: Request, suspected: Collection[str]) -> P
         said, radius95 = [*said, notes.NO_FLOOR_HAS_A_FRAME], None
     elif found.mirrored:
         said.append(notes.mirrored(part))
-    elif verdict.mistake > LIKELY:
-        likeliest = np.argsort(-verdict.wrong)[: np.sum(verdict.wrong > verdict.wrong.max() / 4)]
+    statuses = _statuses(part, request, bool(said) or verdict.mistake > LIKELY)
+    if not said and verdict.mistake > (LIKELY if verdict.suspects.any() else WORTH_CHECKING):
+        likeliest = np.argsort(-verdict.wrong)[: np.sum(verdict.wrong > verdict.wrong.max() / 8)]
         said.append(notes.unnamed_mistake([part.nodes[node] for node in likeliest]))
-    statuses = _statuses(part, request, bool(said))
     statuses = [Status.SUSPECT if wrong else status for status, wrong in zip(statuses, verdict.suspects, strict=True)]
     positions = _positions(part, found.points[:, : request.dimensions], statuses, radius95)
     if request.storeys:
@@ -116,4 +117,5 @@ def _statuses(part: Component, request: Request, all_in_doubt: bool) -> list[Sta
 
 def _levels_never_vary(part: Component) -> bool:
     network = part.network
-    return not np.isnan(part.offset) and not network.has_level.any() and not np.isfinite(network.metres).any()
+    has_rssi = not np.isnan(part.offset) and len(network.level) > 1
+    return has_rssi and not network.has_level.any() and not np.isfinite(network.metres).any()

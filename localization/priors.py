@@ -37,3 +37,9 @@ class Priors(NamedTuple):
         """As if these nodes had not been surveyed."""
         points, floor = np.where(nodes[:, None], np.nan, self.points), np.where(nodes, np.nan, self.floor)
         return Priors(points, np.where(nodes, np.inf, self.radius95), floor)
+
+    def with_rough(self, other: "Priors") -> "Priors":
+        """With the rough positions of the other."""
+        rough = other.rough
+        points, floor = np.where(rough[:, None], other.points, self.points), np.where(rough, other.floor, self.floor)
+        return Priors(points, np.where(rough, other.radius95, self.radius95), floor)

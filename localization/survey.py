@@ -57,6 +57,9 @@ def _cause(node: int, nodes: list[str], priors: Priors, estimate: Estimate) -> s
         crosswise = np.linalg.norm(heard[[node, other]] - surveyed[[other, node]], axis=1)
         if other != node and crosswise.max() < 0.6 * np.linalg.norm(surveyed[node] - surveyed[other]):
             return f"It seems to have changed ids or places with anchor {nodes[other]}."
+    rise = estimate.floors[node].argmax() - priors.floor[node]
+    if abs(rise) > 0 and off < estimate.radius95[node]:
+        return f"Its floor seems to be wrong: the radio puts it {abs(rise):.0f} {'higher' if rise > 0 else 'lower'}."
     if np.linalg.norm(heard[node] - surveyed[node, ::-1]) < min(off / 2, estimate.radius95[node]):
         return "Its x and y seem to be swapped."
     return _elsewhere(off, heard[node]) + ": it was mistyped, or has moved."

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from motemap.localization.estimate import Problem, embeddings, likelihood_fit, with_fitted_radii
+from motemap.localization.estimate import Problem, embeddings, likelihood_fit
+from motemap.localization.inventory import with_fitted_radii
 from motemap.localization.learned.features import LARGEST_SITE
 from motemap.localization.learned.model import Array, Weights
 from motemap.localization.learned.prediction import Predictor

@@ -46,3 +46,13 @@ def test_anchors_typed_to_the_millimetre_in_another_frame_give_the_same_map(shar
     turn = np.array([[0.8, 0.6], [-0.6, 0.8]])
     turned = {node: (point @ turn + 100).round(3) for node, point in anchors.items()}
     assert points_of(solve(links, turned)) == pytest.approx(points_of(solve(links, anchors)) @ turn + 100, abs=0.01)
+
+
+def test_floors_are_found_and_an_anchor_typed_on_the_wrong_one_is_told_so(shared):
+    site = shared / "sites/cetc109"
+    anchors, truth = read_positions(site / "anchors.csv"), read_positions(site / "truth.csv")
+    plan = {node: point[:2] for node, point in anchors.points.items()}
+    solution = solve(average(read_trace(site / "links.csv.gz")), plan, floors=anchors.floors | {"ap1": 3})
+    assert np.mean([position.floor == truth.floors[position.node] for position in solution.positions]) > 0.95
+    (suspect,) = solution.survey.suspects
+    assert suspect.node == "ap1" and "2 lower" in suspect.cause

@@ -59,3 +59,12 @@ def test_an_entry_that_is_never_heard_keeps_its_place_and_radius():
     site, inventory = site_with_inventory(20, 4, 0)
     lost = by_node(solved(site, inventory | {"lost": (3, 4)}))["lost"]
     assert (lost.x, lost.y, lost.radius95, lost.status) == (3, 4, RADIUS95, "silent")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_inventory_in_another_frame_is_blamed_and_the_anchors_are_not(seed):
+    site, inventory = site_with_inventory(40, 5, seed)
+    solution = solved(site, {node: (x + 20, y) for node, (x, y) in inventory.items()})
+    assert solution.survey.suspects == ()
+    assert len(solution.survey.contradicted) > 0.6 * len(inventory)
+    assert accuracy(solution, site.truth).rmse < 7 and accuracy(solution, site.truth).coverage > 0.7

@@ -89,7 +89,7 @@ def test_three_nodes(method):
     links = links_of([("a", "b", -60), ("a", "c", -58), ("b", "c", -61)])
     third = by_node(solve(links, {"a": (0, 0), "b": (5, 0)}, method=method))["c"]
     assert third.status == "ambiguous"
-    assert np.hypot(third.x, third.y) < 20 and 2 < third.radius95 < 100
+    assert np.hypot(third.x, third.y) < 20 and 5 <= third.radius95 < 100
 
 
 def test_an_embedding_that_collapses_says_so():
@@ -131,6 +131,12 @@ def test_two_networks_that_share_the_anchors_are_told_so():
     assert {statuses(solution)[f"far {node}"] for node in FREE} == {"underanchored"}
     assert "2 networks that do not hear each other" in solution.notes[0]
     assert not any("line" in note for note in solution.notes)
+
+
+def test_a_network_with_no_anchor_is_told_so():
+    rows = rows_of(SITE) + [(f"far {tx}", f"far {rx}", rssi) for tx, rx, rssi in rows_of(SITE)]
+    (note,) = solve(links_of(rows), SITE.anchors).notes
+    assert note.startswith("50 nodes") and "no anchor" in note
 
 
 @pytest.mark.parametrize("seed", range(2))
