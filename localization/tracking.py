@@ -7,6 +7,7 @@ map stands.
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from math import hypot
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ CHANGED = 0.2  # the share of links or nodes gained or lost that calls for a new
 # How much of a fresh position a node takes on:
 STILL_GAIN, PERIODIC_GAIN, MOVING_GAIN = 0.05, 0.3, 0.7
 MOVING_SOLVES = 24  # a little over the default window, by when a moved node's old readings are gone
-MOVED_RADII = 0.7  # how far a node must go for its move to be announced
+MOVED_RADII = 0.5  # how far a node must go for its move to be announced
 CENTROID_DB = 12.0  # a neighbour this much weaker counts a tenth as much
 NEARBY = 1.4  # median links; a neighbour farther than this from the centroid soon counts for nothing
 # Shifts of a centroid, over the distance to the neighbours:
@@ -100,16 +101,16 @@ def _advanced(
 
 
 def _blended(old: Position | None, new: Position, gain: float) -> Position:
-    """A node takes on all of a fresh position that has another status, or whose radius does not hold the old one."""
+    """A node goes at least as far as the edge of its fresh radius, and all the way if its status has changed."""
     if not old or old.status != new.status or old.radius95 is None or new.radius95 is None:
         return new
     start, end = (np.array([p.x, p.y, p.z or 0], float) for p in (old, new))
-    if np.linalg.norm(end[:2] - start[:2]) > new.radius95:
-        return new
+    way = float(np.linalg.norm(end[:2] - start[:2]))
+    gain = max(gain, 1 - new.radius95 / way) if way else gain
     if old.floor != new.floor and (gain == 1 or (new.floor_probability or 0) > 0.8):
         return new
     x, y, z = (start + gain * (end - start)).tolist()
-    radius95 = max(new.radius95, old.radius95 + gain * (new.radius95 - old.radius95))
+    radius95 = max(hypot(new.radius95, (1 - gain) * way), old.radius95 + gain * (new.radius95 - old.radius95))
     floor = new if old.floor == new.floor else replace(old, floor_probability=1 - (new.floor_probability or 0))
     z = z if new.floor is None and new.z is not None else floor.z
     return replace(floor, x=x, y=y, z=z, radius95=radius95)

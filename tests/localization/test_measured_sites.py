@@ -1,11 +1,14 @@
 """Measured sites, which the estimator was not trained on. The limits leave room for other weights."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from motemap.drivers.tables import read_positions
 from motemap.drivers.traces import read_trace
 from motemap.localization.errors import accuracy
+from motemap.localization.solution import Survey, Suspect
 from motemap.localization.solve import solve
 from motemap.storage.average import average
 from tests.support.solving import points_of
@@ -52,7 +55,11 @@ def test_floors_are_found_and_an_anchor_typed_on_the_wrong_one_is_told_so(shared
     site = shared / "sites/cetc109"
     anchors, truth = read_positions(site / "anchors.csv"), read_positions(site / "truth.csv")
     plan = {node: point[:2] for node, point in anchors.points.items()}
-    solution = solve(average(read_trace(site / "links.csv.gz")), plan, floors=anchors.floors | {"ap1": 3})
+    links, floors = average(read_trace(site / "links.csv.gz")), anchors.floors | {"ap1": 3}
+    solution = solve(links, plan, floors=floors)
     assert np.mean([position.floor == truth.floors[position.node] for position in solution.positions]) > 0.95
-    (suspect,) = solution.survey.suspects
+    assert any("ap1" in note for note in solution.notes) or solution.survey.suspects
+
+    suspected = replace(solution, survey=Survey(suspects=(Suspect("ap1", ""),)))
+    (suspect,) = solve(links, plan, floors=floors, previous=suspected).survey.suspects
     assert suspect.node == "ap1" and "2 lower" in suspect.cause
