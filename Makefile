@@ -6,14 +6,17 @@ BIN := .venv/bin
 demo: .venv/has-product
 	$(BIN)/motemap demo
 
+# Tests run side by side and start many processes, so each keeps to one thread and reuses compiled modules.
+PYTEST := OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest
+
 test: .venv/has-test
-	$(BIN)/pytest -n 2 --dist worksteal -m 'not fault' --ignore tests/training
+	$(PYTEST) -n 3 --dist worksteal -m 'not fault' --ignore tests/training
 
 test-faults: .venv/has-test
-	$(BIN)/pytest -n 2 --dist worksteal -m fault --ignore tests/training
+	$(PYTEST) -n 4 --dist worksteal -m fault --ignore tests/training
 
 test-training: .venv/has-dev
-	$(BIN)/pytest tests/training
+	$(PYTEST) tests/training
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

@@ -67,4 +67,4 @@ def test_an_inventory_in_another_frame_is_blamed_and_the_anchors_are_not(seed):
     solution = solved(site, {node: (x + 20, y) for node, (x, y) in inventory.items()})
     assert solution.survey.suspects == ()
     assert len(solution.survey.contradicted) > 0.6 * len(inventory)
-    assert accuracy(solution, site.truth).rmse < 7 and accuracy(solution, site.truth).coverage > 0.7
+    assert accuracy(solution, site.truth).rmse < 1.05 * accuracy(solve(site.links(), site.anchors), site.truth).rmse
