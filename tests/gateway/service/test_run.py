@@ -1,6 +1,7 @@
 """The service from end to end, when nothing goes wrong."""
 
 import csv
+import fcntl
 import gzip
 import json
 import signal
@@ -141,7 +142,15 @@ def test_a_backup_taken_while_it_runs_opens_with_every_reading(mosquitto, servic
     assert len(copied.splitlines()) == 1 + LINKS
 
 
-def test_the_demo_ends_by_itself_with_true_errors_although_its_ports_are_taken(tmp_path):
+@pytest.fixture
+def default_ports(tmp_path_factory):
+    """Test workers take turns with the demo's ports. They share the parent of their temporary folders."""
+    with (tmp_path_factory.getbasetemp().parent / "default-ports.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def test_the_demo_ends_by_itself_with_true_errors_although_its_ports_are_taken(tmp_path, default_ports):
     with ExitStack() as stack:
         for port in 1883, 8080:
             with suppress(OSError):
@@ -152,7 +161,7 @@ def test_the_demo_ends_by_itself_with_true_errors_although_its_ports_are_taken(t
     assert [path.name for path in tmp_path.iterdir()] == ["anchors.csv"]
 
 
-def test_the_demo_ends_quietly_when_its_reader_does():
+def test_the_demo_ends_quietly_when_its_reader_does(default_ports):
     with subprocess.Popen([*MOTEMAP, "demo"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as demo:
         assert b"The live map" in demo.stdout.readline()
         demo.stdout.close()
