@@ -1,6 +1,7 @@
 """The simulated field of the HLLE paper, which is drawn until it is connected."""
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from motemap.localization.simulation.textbook import Seed, SimulatedSite, TextbookRadio, simulate
 
@@ -18,9 +19,4 @@ def hlle_field(seed: Seed = 0, reach: float = 34.3, anchors: int = 10) -> Simula
 
 
 def is_connected(site: SimulatedSite) -> bool:
-    linked = ~(np.isnan(site.level) & np.isnan(site.level.T))
-    reached = frontier = np.arange(len(linked)) == 0
-    while frontier.any():
-        frontier = linked[frontier].any(axis=0) & ~reached
-        reached = reached | frontier
-    return bool(reached.all())
+    return connected_components(~np.isnan(site.level), directed=False)[0] == 1

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from math import inf
 
 from motemap.drivers.readings import Batch
-from motemap.drivers.screening import Rejection
+from motemap.drivers.screening import WRONG_SCALES
 from motemap.drivers.settings import Source
 from motemap.drivers.sniffing import is_text, likely_format
 
@@ -39,8 +39,7 @@ class Diagnosis:
 
     def add(self, batch: Batch, data: bytes, now: float) -> None:
         """`batch` was decoded from `data`."""
-        wrong_scales = Rejection.LOOKS_RAW, Rejection.LOOKS_UNSIGNED
-        self._misscaled.extend((now, cause) for cause in batch.rejected if cause in wrong_scales)
+        self._misscaled.extend((now, cause) for cause in batch.rejected if cause in WRONG_SCALES)
         unread = self._unread
         if len(batch):
             self._usual_bytes, self._unread = max(unread.size, DECAY * (self._usual_bytes or 0)), _Unread()

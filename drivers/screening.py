@@ -38,6 +38,9 @@ class Rejection(StrEnum):
     )
 
 
+WRONG_SCALES = Rejection.LOOKS_RAW, Rejection.LOOKS_UNSIGNED
+
+
 class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The options that every format takes."""
 

@@ -53,7 +53,8 @@ class _Doubt(NamedTuple):
 def check_anchors(predictor: Predictor, priors: Priors, suspected: Mask) -> Verdict:
     """Sets aside the likeliest mistakes until the rest agree. Those `suspected` before need less evidence."""
     fewest = max(FEWEST_LEFT, SHARE_LEFT * priors.anchors.sum())
-    suspects, misnamed = np.zeros_like(suspected), Verdict(suspected, 0.0, np.zeros(len(suspected)), priors)
+    suspects = np.zeros_like(suspected)
+    misnamed = Verdict(suspects, 0.0, np.zeros(len(suspects)), priors)
     while True:
         trusted = priors.without(suspects)
         doubt = _doubt(predictor, trusted)
@@ -63,7 +64,7 @@ def check_anchors(predictor: Predictor, priors: Priors, suspected: Mask) -> Verd
         named = named if named.any() else wrong > max(NAMED, 0.7 * wrong.max())
         if not named.any() or (trusted.anchors & ~named).sum() < fewest:
             rest = Verdict(suspects, doubt.mistake, wrong, trusted)
-            return max(rest, misnamed._replace(suspects=suspects), key=lambda verdict: verdict.mistake)
+            return max(rest, misnamed, key=lambda verdict: verdict.mistake)
         suspects = suspects | named
         # With few anchors left, nothing would show that the wrong one was set aside.
         if (trusted.anchors & ~named).sum() < FEW:

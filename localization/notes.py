@@ -20,8 +20,9 @@ NO_FLOOR_HAS_A_FRAME = (
 def on_parts(parts: Sequence[Component]) -> Iterator[str]:
     """For a site that falls apart, of which some has a frame."""
     anchored = [part for part in parts if len(part.network.anchors)]
-    for part in [part for part in parts if not len(part.network.anchors) and len(part.nodes) >= SIZEABLE][:MOST_PARTS]:
-        if any(other.network.has_frame for other in anchored):
+    if any(part.network.has_frame for part in anchored):
+        unanchored = [part for part in parts if not len(part.network.anchors) and len(part.nodes) >= SIZEABLE]
+        for part in unanchored[:MOST_PARTS]:
             yield f"{len(part.nodes)} nodes, among them {min(part.nodes)}, hear each other but no anchor. Survey three."
     if len(anchored) < 2:
         return

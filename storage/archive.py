@@ -59,7 +59,7 @@ class Archive:
         return sums
 
     def recent(self, seconds: float) -> list[Links]:
-        return Window(self.damage, sums=self.sums(seconds)).links()
+        return self.sums(seconds).take_links()
 
     def size(self) -> int:
         with self.database.reading() as connection:

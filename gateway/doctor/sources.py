@@ -11,7 +11,7 @@ from motemap.drivers.errors import InputError
 from motemap.drivers.intake import Intake, SourceHealth
 from motemap.drivers.limits import MAX_NODES
 from motemap.drivers.readings import RSSI, Batch
-from motemap.drivers.screening import Rejection
+from motemap.drivers.screening import WRONG_SCALES, Rejection
 from motemap.drivers.settings import Source
 from motemap.gateway.config import Config
 from motemap.gateway.doctor.finding import Finding
@@ -33,8 +33,7 @@ class Heard:
         if len(levels := batch.value[batch.measures == RSSI]):
             self.levels |= {levels.min(), levels.max()}
         self.markers += batch.rejected.count(Rejection.MISSING)
-        wrong_scales = Rejection.LOOKS_RAW, Rejection.LOOKS_UNSIGNED
-        self.misscaled = next((cause for cause in wrong_scales if cause in batch.rejected), self.misscaled)
+        self.misscaled = next((cause for cause in WRONG_SCALES if cause in batch.rejected), self.misscaled)
 
 
 def check_sources(config: Config, aliases: Mapping[str, str], seconds: float, nodes: set[str]) -> Iterator[Finding]:

@@ -141,7 +141,7 @@ def _names(nodes: int) -> tuple[str, ...]:
 
 
 def _distances(points: Floats) -> Floats:
-    return np.asarray(np.sqrt(sum(np.subtract.outer(axis, axis) ** 2 for axis in points.T)))
+    return np.sqrt(sum(np.subtract.outer(axis, axis) ** 2 for axis in points.T))
 
 
 def _levels(distance: Floats, radio: TextbookRadio, rng: np.random.Generator) -> Floats:
